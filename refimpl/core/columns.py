@@ -1,0 +1,121 @@
+"""From one column as the user has it to float64: numbers as they are, categories as codes."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.errors import CellTypeError, InputError, warn
+from refimpl.core.types import Array, Floats
+
+Categories = tuple[Any, ...]
+
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def is_missing(cell: object) -> bool:
+    """Whether a cell is None, NaN, or pandas' NA or NaT."""
+    if isinstance(cell, float | np.floating):
+        return math.isnan(cell)
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def holds_categories(column: Array, name: str) -> bool:
+    """True for text and booleans, False for numbers; a mixture is refused, not guessed."""
+    if column.dtype.kind != "O":
+        return column.dtype.kind in "USb"
+    present = [(row, cell) for row, cell in enumerate(column) if not is_missing(cell)]
+    kinds = {type(cell) for _, cell in present}
+    words = {kind for kind in kinds if issubclass(kind, str | bytes | bool | np.bool_)}
+    for row, cell in present:
+        if type(cell) not in words and not isinstance(cell, float | int | Real | Decimal):
+            raise CellTypeError(
+                f"column {name!r}, row {row}: each argument must be a string or a number, "
+                f"not {type(cell).__name__}; convert or drop the column"
+            )
+    if words and words != kinds:
+        row, cell = next((row, cell) for row, cell in present if type(cell) in words)
+        raise InputError(
+            f"column {name!r} mixes numbers with {cell!r} (row {row}); correct that cell, or "
+            f"pass Table.from_data(X, nominal=[{name!r}]) to treat all its values as categories"
+        )
+    return bool(words)
+
+
+def as_numbers(column: Array, name: str) -> Floats:
+    """A numeric column as float64, with NaN for what is missing."""
+    if column.dtype.kind in "mM":
+        raise InputError(f"column {name!r} holds dates or times; convert it to numbers or drop it")
+    if column.dtype.kind == "c":
+        raise InputError(f"Complex data not supported (column {name!r}); use the real part")
+    if column.dtype.kind in "OUS":
+        return np.array([_number(cell, name, row) for row, cell in enumerate(column)], dtype=float)
+    numbers = column.astype(np.float64)
+    large = column.dtype.kind in "iu" and (np.abs(numbers) >= _LARGEST_EXACT_INTEGER).any()
+    if large and len(np.unique(numbers)) < len(np.unique(column)):
+        warn(f"column {name!r} has integers too large to tell apart in float64; subtract an offset")
+    return numbers
+
+
+def as_codes(column: Array, known: Sequence[Any] = ()) -> tuple[Floats, Categories]:
+    """Codes and categories: the `known` ones first, then the others, sorted by value.
+
+    >>> as_codes(np.array(["b", None, "a"]))
+    (array([ 1., nan,  0.]), ('a', 'b'))
+    """
+    cells = [None if is_missing(cell) else _plain(cell) for cell in column.tolist()]
+    code: dict[Any, float] = {category: i for i, category in enumerate(known)}
+    by_number = _codes_by_number(known)
+    categories = list(known)
+    for cell in sorted(set(cells) - {None, *known}, key=_by_value):
+        # One file may hold the category 3 and the next "3"; "03" and "3" stay apart.
+        twin = by_number.get(_parsed(cell))
+        if twin is None or isinstance(cell, str) == isinstance(known[twin], str):
+            twin = len(categories)
+            categories.append(cell)
+        code[cell] = twin
+    code[None] = np.nan
+    return np.array([code[cell] for cell in cells], dtype=float), tuple(categories)
+
+
+def _number(cell: Any, name: str, row: int) -> float:
+    try:
+        return np.nan if is_missing(cell) else float(cell)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(
+            f"column {name!r} must be numeric, but row {row} holds {_plain(cell)!r}; "
+            "correct that cell or make it missing"
+        ) from None
+
+
+def _plain(cell: Any) -> Any:
+    """A cell as a Python value, with whole floats as integers and bytes as text."""
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
+def _by_value(category: Any) -> tuple[bool, Any]:
+    """Numbers in their order, then everything else in the order of its text."""
+    return (False, category) if isinstance(category, Real) else (True, str(category))
+
+
+def _parsed(cell: Any) -> float | None:
+    """The number that a cell is or spells, if any; True is 1."""
+    try:
+        return float({"true": 1, "false": 0}.get(str(cell).lower(), cell))
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _codes_by_number(categories: Sequence[Any]) -> dict[float | None, int | None]:
+    """The code of each number that exactly one category is or spells."""
+    codes: dict[float | None, int | None] = {None: None}
+    for code, category in enumerate(categories):
+        number = _parsed(category)
+        codes[number] = None if number in codes else code
+    return codes

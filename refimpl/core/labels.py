@@ -1,0 +1,91 @@
+"""Class labels, and the rule that says which class is the positive one."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.columns import is_missing
+from refimpl.core.errors import InputError, listing
+from refimpl.core.protocol import column_vector_warning
+from refimpl.core.types import Array, Bools
+
+
+def as_labels(y: Any, length: int | None = None) -> Array:
+    """One label per row: all text, all booleans or all whole numbers, and none missing."""
+    if y is None:
+        raise InputError("this requires y to be passed, but the target y is None")
+    labels = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected; it is flattened"
+        warnings.warn(message, column_vector_warning(), stacklevel=2)
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise InputError(f"y should be a 1d array, one label per row, not of shape {labels.shape}")
+    if length is not None and len(labels) != length:
+        raise InputError(f"y has {len(labels)} labels, but there are {length} rows")
+    if len(labels) == 0:
+        raise InputError("there are no rows; at least one is needed")
+    if labels.dtype.kind == "O":
+        labels = _of_one_type(labels)
+    if labels.dtype.kind == "c":
+        raise InputError("Complex data not supported: y must hold classes")
+    if labels.dtype.kind == "f":
+        _check_whole(labels)
+    return labels
+
+
+def positive_class(y: Array, positive: Any = None, *, rarer: bool = False) -> Any:
+    """The positive class: `positive` if given, else 1 among 0/1, -1/1 or False/True labels.
+
+    Failing that, it is the rarest class if `rarer` (of equally rare ones the last in sorted
+    order), and an error that asks if not.
+
+    >>> positive_class(np.array(["ok", "fraud", "ok"]), rarer=True)
+    'fraud'
+    """
+    classes, counts = np.unique(y, return_counts=True)
+    present = classes.tolist()
+    if positive is not None:
+        if positive in present:
+            return present[present.index(positive)]
+        if len(present) == 1 and isinstance(positive, str) == isinstance(present[0], str):
+            return positive  # these rows happen to be all negative
+        raise InputError(f"positive={positive!r} is not among the labels: {listing(present)}")
+    if set(present) <= {0, 1} or set(present) <= {-1, 1}:
+        return classes.dtype.type(1).item()
+    if rarer:
+        return present[len(counts) - 1 - int(counts[::-1].argmin())]
+    raise InputError(
+        f"which of the labels {listing(present)} is the positive class? Say so with positive="
+    )
+
+
+def is_positive(y: Any, positive: Any = None, length: int | None = None) -> Bools:
+    """True for the rows of the positive class; every other class counts as negative."""
+    labels = as_labels(y, length)
+    return np.asarray(labels == positive_class(labels, positive))
+
+
+def _of_one_type(labels: Array) -> Array:
+    cells = labels.tolist()
+    for row, cell in enumerate(cells):
+        if is_missing(cell):
+            raise InputError(f"y is missing at row {row}; remove the rows without a label")
+        if isinstance(cell, str) != isinstance(cells[0], str):
+            raise InputError(f"y mixes text and numbers: {cells[0]!r} and {cell!r} (row {row})")
+    typed = np.array(cells)
+    if typed.dtype.kind == "O" or typed.ndim != 1:
+        raise InputError(f"Unknown label type: {cells[0]!r}; use text or whole numbers")
+    return typed
+
+
+def _check_whole(labels: Array) -> None:
+    if not np.isfinite(labels).all():
+        row = np.isfinite(labels).argmin()
+        raise InputError(f"y is missing (NaN) or infinite at row {row}; remove such rows")
+    if (fractional := labels[labels != np.round(labels)]).size:
+        raise InputError(
+            f"Unknown label type: y is continuous (it holds {fractional[0]}), but classes are "
+            "needed; cut it at a threshold, as in y > 100"
+        )

@@ -1,0 +1,101 @@
+"""One way to run independent pieces of work: in turn, on threads, or on any executor."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from typing import TypeVar
+
+from refimpl.core.checks import whole_number
+from refimpl.core.types import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    n_jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> list[Result]:
+    """`[function(item) for item in items]`, on `executor` if given, else on `n_jobs` threads.
+
+    Threads need no pickling and no `__main__` guard, and numpy's loops run on them side by side.
+
+    >>> parallel_map(abs, [-1, 2, -3], n_jobs=2)
+    [1, 2, 3]
+    """
+    work = list(items)
+    results: dict[int, Result] = {}
+    for i, result in as_finished(function, work, n_jobs=n_jobs, executor=executor):
+        results[i] = result
+        if progress is not None:
+            progress(len(results), len(work))
+    return [results[i] for i in range(len(work))]
+
+
+def as_finished(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    n_jobs: int | None = None,
+    executor: Executor | None = None,
+) -> Iterator[tuple[int, Result]]:
+    """Each item's position and result, as soon as it is ready. An error cancels the rest."""
+    if executor is not None:
+        futures = {executor.submit(function, item): i for i, item in enumerate(items)}
+        try:
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+        finally:
+            for future in futures:
+                future.cancel()
+    elif (workers := worker_count(n_jobs)) > 1:
+        with ThreadPoolExecutor(workers) as threads:
+            yield from as_finished(function, items, executor=threads)
+    else:
+        yield from enumerate(map(function, items))
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """None is one worker, and -1 is one for each core that this process may use."""
+    if n_jobs == -1:
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+    return 1 if n_jobs is None else whole_number(n_jobs, "n_jobs (or -1 for all cores)")
+
+
+@contextmanager
+def process_pool(n_jobs: int | None) -> Iterator[Executor | None]:
+    """Worker processes for a command, or None for one worker. They end with their parent."""
+    workers = worker_count(n_jobs)
+    if workers == 1:
+        yield None
+        return
+    others = set(multiprocessing.active_children())
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(workers, context, initializer=_follow_parent) as pool:
+        try:
+            yield pool
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and exit if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if parent := multiprocessing.parent_process():
+
+        def exit_with_parent() -> None:
+            parent.join()
+            os._exit(1)
+
+        threading.Thread(target=exit_with_parent, daemon=True).start()
