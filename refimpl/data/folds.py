@@ -1,0 +1,179 @@
+"""Parting rows into folds for cross-validation.
+
+A fold is a pair of rising row numbers: those to train on and those to test on. Every class is on
+both sides of every fold. Where that can't be, the error says how many folds would do.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.checks import whole_number
+from refimpl.core.columns import is_missing
+from refimpl.core.errors import InputError, listing
+from refimpl.core.labels import as_labels
+from refimpl.core.seeds import generator
+from refimpl.core.types import Array, Floats, Ints, Seed
+
+Fold = tuple[Ints, Ints]
+
+
+def stratified_folds(
+    y: Any, n_folds: int = 5, *, repeats: int = 1, random_state: Seed = None
+) -> list[Fold]:
+    """`repeats` times `n_folds` folds, in which each class keeps its share.
+
+    The rows are shuffled, sorted by class and dealt out like cards. So within a repeat each row
+    is tested once, and folds differ by at most one row, in each class and in all.
+
+    >>> y = np.array([0] * 6 + [1] * 3)
+    >>> [sorted(y[test].tolist()) for train, test in stratified_folds(y, 3)]
+    [[0, 0, 1], [0, 0, 1], [0, 0, 1]]
+    """
+    classes, codes = _coded(y, n_folds)
+    _require_enough(classes, np.bincount(codes), n_folds, "row")
+    rng, folds = generator(random_state), []
+    for _ in range(whole_number(repeats, "repeats")):
+        deck = rng.permutation(len(codes))
+        deck = deck[np.argsort(codes[deck], kind="stable")]
+        fold_of_row = np.empty_like(deck)
+        fold_of_row[deck] = np.arange(len(deck)) % n_folds
+        folds += _folds_from(fold_of_row, n_folds)
+    return folds
+
+
+def grouped_folds(
+    y: Any, groups: Any, n_folds: int = 5, *, repeats: int = 1, random_state: Seed = None
+) -> list[Fold]:
+    """Folds that keep each group (a patient, a customer) whole, and the classes near their shares.
+
+    >>> folds = grouped_folds([0, 1, 0, 1], ["ann", "ann", "bob", "bob"], 2)
+    >>> sorted(test.tolist() for train, test in folds)
+    [[0, 1], [2, 3]]
+    """
+    classes, codes = _coded(y, n_folds)
+    group = _ranks(groups, "groups", len(codes))
+    counts = np.zeros((group.max() + 1, len(classes)))
+    np.add.at(counts, (group, codes), 1)
+    _require_enough(classes, np.count_nonzero(counts, axis=0), n_folds, "group")
+    rng, folds = generator(random_state), []
+    for _ in range(whole_number(repeats, "repeats")):
+        folds += _folds_from(_packed(counts / counts.sum(axis=0), n_folds, rng)[group], n_folds)
+    if any(len(np.unique(codes[test])) < len(classes) for _, test in folds):
+        raise InputError(
+            f"found no way to put every class into each of {n_folds} folds of whole groups; "
+            "use fewer folds, or merge the rarest classes"
+        )
+    return folds
+
+
+def time_ordered_folds(y: Any, n_folds: int = 5, *, times: Any = None, gap: int = 0) -> list[Fold]:
+    """Folds that train on the past and test on what follows.
+
+    The rows, in the order of `times` (numbers or dates) or else as they stand, are cut into
+    `n_folds + 1` blocks of about equal length. Each block but the first is tested once, after
+    training on all earlier rows except the last `gap`. Rows with equal times are never parted.
+
+    >>> [(a.tolist(), b.tolist()) for a, b in time_ordered_folds([0, 1, 0, 1, 0, 1], 2)]
+    [([0, 1], [2, 3]), ([0, 1, 2, 3], [4, 5])]
+    """
+    classes, codes = _coded(y, n_folds, least=1)
+    whole_number(gap, "gap", least=0)
+    when = np.arange(len(codes)) if times is None else _ranks(_dated(times), "times", len(codes))
+    # Each block needs a row of the rarest class, which bounds the numbers worth trying.
+    for usable in range(min(n_folds, np.bincount(codes).min() - 1), 0, -1):
+        folds = _blocks(when, usable, gap)
+        if all(len(np.unique(codes[rows])) == len(classes) for fold in folds for rows in fold):
+            if usable == n_folds:
+                return folds
+            raise InputError(
+                f"with {n_folds} time-ordered folds some period lacks a class; "
+                f"the largest usable number below that is {usable}"
+            )
+    raise InputError(
+        f"with {n_folds} or fewer time-ordered folds some period lacks a class; "
+        "check that the rows are in time order, not sorted by class"
+    )
+
+
+def _coded(y: Any, n_folds: int, least: int = 2) -> tuple[Array, Ints]:
+    whole_number(n_folds, "n_folds", least=least)
+    classes, codes = np.unique(as_labels(y), return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"y holds only one class, {listing(classes)}; at least two are needed")
+    return classes, codes
+
+
+def _require_enough(classes: Array, counts: Array, n_folds: int, unit: str) -> None:
+    rarest, most = listing([classes[counts.argmin()]]), counts.min()
+    if most == 1:
+        raise InputError(
+            f"class {rarest} is in only 1 {unit}, so it can't be both learnt and tested; "
+            "gather more of it, or merge it with another class"
+        )
+    if most < n_folds:
+        raise InputError(
+            f"class {rarest} is in only {most} {unit}s, so some of {n_folds} folds would lack it; "
+            f"use at most {most} folds"
+        )
+
+
+def _folds_from(fold_of_row: Ints, n_folds: int) -> list[Fold]:
+    tested = (fold_of_row == k for k in range(n_folds))
+    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
+
+
+def _packed(shares: Floats, n_folds: int, rng: np.random.Generator) -> Ints:
+    """Each group's fold, from its (groups, classes) shares of the classes.
+
+    Groups with the most classes go first, and of those the large ones, roughly, so that repeats
+    differ. Each joins the fold that lacks most of its classes, or else holds least of them.
+    """
+    size = shares.max(axis=1) * rng.uniform(1, 3, len(shares))
+    held = np.zeros((n_folds, shares.shape[1]))
+    fold_of_group = np.empty(len(shares), dtype=np.intp)
+    for g in np.lexsort((-size, -np.count_nonzero(shares, axis=1))):
+        lacking = ((held == 0) & (shares[g] > 0)).sum(axis=1)
+        crowding = (held * shares[g]).sum(axis=1)  # at most 1, so it only breaks ties
+        fold_of_group[g] = np.argmin(crowding - 2 * lacking)
+        held[fold_of_group[g]] += shares[g]
+    return fold_of_group
+
+
+def _blocks(when: Ints, n_folds: int, gap: int) -> list[Fold]:
+    timeline = np.sort(when)
+    firsts = len(when) * np.arange(1, n_folds + 1) // (n_folds + 1)
+    starts = timeline[firsts]
+    ends = [*starts[1:], timeline[-1] + 1]
+    train_ends = timeline[np.maximum(np.searchsorted(timeline, starts) - gap, 0)]
+    return [
+        (np.flatnonzero(when < train_end), np.flatnonzero((start <= when) & (when < end)))
+        for train_end, start, end in zip(train_ends, starts, ends, strict=True)
+    ]
+
+
+def _dated(times: Any) -> Any:
+    """Text as dates, since "10/1/2020" sorts before "9/1/2020" as text."""
+    cells = np.asarray(times)
+    if not any(isinstance(cell, str) for cell in cells.flat):
+        return cells
+    if all(isinstance(cell, str) and cell[4:5] == "-" for cell in cells.flat):
+        try:
+            return cells.astype(str).astype("datetime64")
+        except ValueError:
+            pass
+    raise InputError("times must be numbers, dates, or text such as 2009-07-27; convert them")
+
+
+def _ranks(values: Any, name: str, length: int) -> Ints:
+    """Each row's place among the distinct values."""
+    cells = np.array(values, dtype=object) if isinstance(values, list) else np.asarray(values)
+    if cells.shape != (length,):
+        raise InputError(f"{name} must hold a value for each of {length} rows, not {cells.shape}")
+    for row, cell in enumerate(cells.tolist()):
+        if is_missing(cell):
+            raise InputError(f"{name} is missing at row {row}; fill it in or remove that row")
+    try:
+        return np.asarray(np.unique(cells, return_inverse=True)[1])
+    except TypeError:
+        raise InputError(f"{name} mixes kinds of value, such as text and numbers") from None

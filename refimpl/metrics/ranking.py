@@ -1,0 +1,132 @@
+"""How well scores rank the positive rows above the negative ones. Only their order matters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.types import Bools, Floats
+from refimpl.metrics.inputs import require_both_classes, require_positives, scored_rows
+from refimpl.metrics.sweep import sweep
+
+
+@dataclass(frozen=True, eq=False)
+class RocCurve:
+    """The points of a ROC curve, from (0, 0) to (1, 1). It unpacks as `fpr, tpr, thresholds`.
+
+    Attributes:
+        fpr: The false-positive rate: the share of the negatives that is flagged.
+        tpr: The true-positive rate: the share of the positives that is flagged.
+        thresholds: Falling; `score > thresholds[i]` gives point i.
+    """
+
+    fpr: Floats
+    tpr: Floats
+    thresholds: Floats
+
+    def __iter__(self) -> Iterator[Floats]:
+        return iter((self.fpr, self.tpr, self.thresholds))
+
+
+@dataclass(frozen=True, eq=False)
+class PrecisionRecallCurve:
+    """The points of a precision-recall curve. It unpacks as `precision, recall, thresholds`.
+
+    Attributes:
+        precision: The share of the flagged rows that is positive; the last is the prevalence.
+        recall: The share of the positives that is flagged, rising to 1.
+        thresholds: Falling; `score > thresholds[i]` gives point i.
+    """
+
+    precision: Floats
+    recall: Floats
+    thresholds: Floats
+
+    def __iter__(self) -> Iterator[Floats]:
+        return iter((self.precision, self.recall, self.thresholds))
+
+
+def auroc(y: Any, scores: Any, *, positive: Any = None, sample_weight: Any = None) -> float:
+    """The area under the ROC curve: the chance that a positive row outscores a negative one.
+
+    Each positive meets each negative. The higher score wins the pair, equal scores win half
+    each, and AUROC = wins / (wins + losses). A pair counts as the product of its two weights.
+    Scores may be infinite. NaN is refused, and so are rows of one class only.
+
+    >>> auroc([0, 0, 1, 1], [0.1, 0.4, 0.4, 0.8])  # 3 wins and a tie in 4 pairs
+    0.875
+    """
+    actual, values, weights = scored_rows(y, scores, positive, sample_weight, finite=False)
+    require_both_classes(actual, "AUROC")
+    positives, positive_weights = _in_order(values[actual], weights[actual])
+    negatives, negative_weights = _in_order(values[~actual], weights[~actual])
+    weight_of_first = np.concatenate([[0.0], negative_weights.cumsum()])
+    below = weight_of_first[np.searchsorted(negatives, positives, side="left")]
+    below_or_equal = weight_of_first[np.searchsorted(negatives, positives, side="right")]
+    beaten = (below + below_or_equal) / 2
+    wins = np.sum(positive_weights * beaten)
+    losses = np.sum(positive_weights * (weight_of_first[-1] - beaten))
+    return float(wins / (wins + losses))
+
+
+def roc_curve(y: Any, scores: Any, *, positive: Any = None, sample_weight: Any = None) -> RocCurve:
+    """The false- and true-positive rates as the threshold falls past each distinct score.
+
+    Equal scores are flagged together, so a tie between classes is one diagonal step. No point
+    is dropped. Scores must be finite, and both classes present.
+
+    >>> curve = roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.4, 0.8])
+    >>> curve.fpr.tolist(), curve.tpr.tolist(), curve.thresholds.tolist()
+    ([0.0, 0.0, 0.5, 1.0], [0.0, 0.5, 1.0, 1.0], [inf, 0.4, 0.1, -inf])
+    """
+    actual, values, weights = scored_rows(y, scores, positive, sample_weight)
+    require_both_classes(actual, "the ROC curve")
+    thresholds, tp, fp = sweep(values, weights * actual, weights * ~actual)
+    return RocCurve(fpr=fp / fp[-1], tpr=tp / tp[-1], thresholds=thresholds)
+
+
+def precision_recall_curve(
+    y: Any, scores: Any, *, positive: Any = None, sample_weight: Any = None
+) -> PrecisionRecallCurve:
+    """Precision and recall as the threshold falls past each distinct score.
+
+    Equal scores are flagged together. Flagging nobody has no precision, so it has no point.
+    Scores must be finite, and a positive row present.
+
+    >>> curve = precision_recall_curve([0, 0, 1, 1], [0.1, 0.4, 0.4, 0.8])
+    >>> curve.precision.round(2).tolist(), curve.recall.tolist()
+    ([1.0, 0.67, 0.5], [0.5, 1.0, 1.0])
+    """
+    return _precision_recall(*scored_rows(y, scores, positive, sample_weight))
+
+
+def average_precision(
+    y: Any, scores: Any, *, positive: Any = None, sample_weight: Any = None
+) -> float:
+    """The mean, over the positive rows, of the precision at the moment that each is flagged.
+
+    AP = sum over thresholds of (recall - previous recall) * precision. Equal scores are flagged
+    together and nothing is interpolated, so a constant score gets the prevalence. Scores may be
+    infinite; a positive row must be present.
+
+    >>> round(average_precision([0, 0, 1, 1], [0.1, 0.4, 0.4, 0.8]), 4)  # (1 + 2/3) / 2
+    0.8333
+    """
+    curve = _precision_recall(*scored_rows(y, scores, positive, sample_weight, finite=False))
+    return float(np.average(curve.precision, weights=np.diff(curve.recall, prepend=0)))
+
+
+def _precision_recall(actual: Bools, scores: Floats, weights: Floats) -> PrecisionRecallCurve:
+    require_positives(actual, "recall")
+    thresholds, tp, fp = (v[1:] for v in sweep(scores, weights * actual, weights * ~actual))
+    return PrecisionRecallCurve(precision=tp / (tp + fp), recall=tp / tp[-1], thresholds=thresholds)
+
+
+def _in_order(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """One class's rising scores, and its weights on a scale where products can't overflow."""
+    if (weights == weights[0]).all():  # sorting alone is several times faster than argsort
+        return np.sort(scores), np.ones(len(scores))
+    order = np.argsort(scores)
+    _, exponent = np.frexp(weights.max())  # dividing by a power of two rounds nothing
+    return scores[order], np.ldexp(weights[order], -exponent)

@@ -1,0 +1,146 @@
+"""The one cross-validation loop: fit on some rows, give probabilities for the others."""
+
+import time
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.checks import as_weights
+from refimpl.core.errors import InputError, listing
+from refimpl.core.labels import as_labels
+from refimpl.core.members import clone, fit_member, member_proba
+from refimpl.core.parallel import parallel_map
+from refimpl.core.seeds import draw_seeds
+from refimpl.core.table import Table
+from refimpl.core.types import Array, Data, Floats, Ints, Model, Progress, Seed
+from refimpl.data.folds import Fold, stratified_folds
+
+
+@dataclass(frozen=True, eq=False)
+class FoldResult:
+    """What a model said about rows that it had not seen.
+
+    Attributes:
+        test: The numbers of those rows.
+        proba: Their (rows, classes) probabilities; 0 for a class absent from the training rows.
+        classes: The sorted labels of the whole table, which are the columns of `proba`.
+        seconds: The time that fitting and predicting took, by the clock.
+        cpu_seconds: The same in CPU time, without any threads that the model itself starts.
+        model: The fitted model, if it was asked for.
+    """
+
+    test: Ints
+    proba: Floats
+    classes: Array
+    seconds: float
+    cpu_seconds: float
+    model: Model = None
+
+    def scores(self, positive: Any) -> Floats:
+        """The test rows' probabilities of one class."""
+        if positive not in (labels := self.classes.tolist()):
+            raise InputError(f"{positive!r} is not among the labels: {listing(labels)}")
+        return self.proba[:, labels.index(positive)]
+
+
+def cross_validate(
+    estimator: Model,
+    X: Data,
+    y: Any,
+    folds: int | Iterable[Fold] = 5,
+    *,
+    sample_weight: Any = None,
+    keep_models: bool = False,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> list[FoldResult]:
+    """For each fold, fit a fresh copy of `estimator` and predict the rows that it didn't see.
+
+    Whatever is inside the estimator (a sampler, a search) sees the training rows only.
+
+    Args:
+        folds: Pairs of training and test rows, or a number of stratified folds.
+        sample_weight: Passed on to `fit`.
+        random_state: Seeds each copy, before the work is shared out. None leaves the copies
+            with the estimator's own `random_state`.
+
+    >>> from refimpl.trees import DecisionTree
+    >>> X, y = [[1], [2], [8], [9]], [0, 0, 1, 1]
+    >>> (result,) = cross_validate(DecisionTree(), X, y, [([0, 3], [1, 2])])
+    >>> result.test.tolist(), result.scores(1).round(2).tolist()
+    ([1, 2], [0.33, 0.67])
+    """
+    table = Table.from_data(X)
+    labels = as_labels(y, len(table))
+    weights = None if sample_weight is None else as_weights(sample_weight, len(table))
+    pairs = as_folds(folds, labels, random_state)
+    seeds = [None] * len(pairs) if random_state is None else draw_seeds(random_state, len(pairs))
+    work = partial(_fit_seeded_fold, estimator, table, labels, weights, keep_models)
+    pieces = zip(pairs, seeds, strict=True)
+    return parallel_map(work, pieces, n_jobs=n_jobs, executor=executor, progress=progress)
+
+
+def fit_fold(
+    estimator: Model,
+    table: Table,
+    y: Array,
+    fold: Fold,
+    *,
+    seed: int | None = None,
+    weights: Floats | None = None,
+    keep_model: bool = False,
+) -> FoldResult:
+    """One fold of `cross_validate`, on checked input, for callers that share out the work."""
+    train, test = fold
+    classes = np.unique(y)
+    started, cpu_started = time.perf_counter(), time.thread_time()
+    model = clone(estimator, seed)
+    fit_member(model, table[train], y[train], None if weights is None else weights[train])
+    proba = member_proba(model, table[test], classes)
+    seconds, cpu_seconds = time.perf_counter() - started, time.thread_time() - cpu_started
+    return FoldResult(test, proba, classes, seconds, cpu_seconds, model if keep_model else None)
+
+
+def pooled(results: Sequence[FoldResult], positive: Any) -> tuple[Ints, Floats]:
+    """The test rows of all folds, end to end, and their probabilities of the positive class."""
+    rows = np.concatenate([result.test for result in results])
+    return rows, np.concatenate([result.scores(positive) for result in results])
+
+
+def as_folds(folds: Any, y: Array, random_state: Seed) -> list[Fold]:
+    """Stratified folds for a number; anybody's pairs of rows, checked."""
+    if isinstance(folds, Integral):
+        return stratified_folds(y, int(folds), random_state=random_state)
+    try:
+        pairs = [(np.asarray(train), np.asarray(test)) for train, test in folds]
+    except (TypeError, ValueError):
+        pairs = []
+    if not pairs:
+        raise InputError("folds must be a number, or pairs of training rows and test rows")
+    for k, (train, test) in enumerate(pairs):
+        for rows in (train, test):
+            numbers = rows.ndim == 1 and rows.size > 0 and rows.dtype.kind in "iu"
+            if not numbers or rows.min() < 0 or rows.max() >= len(y):
+                raise InputError(f"each side of fold {k} needs row numbers from 0 to {len(y) - 1}")
+        if (both := test[np.isin(test, train)]).size:
+            raise InputError(f"fold {k} both trains and tests on row {both[0]}; keep them apart")
+    return pairs
+
+
+def _fit_seeded_fold(
+    estimator: Model,
+    table: Table,
+    y: Array,
+    weights: Floats | None,
+    keep_model: bool,
+    piece: tuple[Fold, int | None],
+) -> FoldResult:
+    fold, seed = piece
+    return fit_fold(estimator, table, y, fold, seed=seed, weights=weights, keep_model=keep_model)
