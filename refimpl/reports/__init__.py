@@ -1,1 +1,25 @@
-"""The reports package."""
+"""Results as text, Markdown, LaTeX, HTML and plots.
+
+A `Report` is content without a format, and the four `to_` functions show any report. Each plot
+draws on the matplotlib axes given as `ax=`, or on new ones, and returns them.
+"""
+
+from refimpl.reports.canvas import require_matplotlib
+from refimpl.reports.document import Grid, Heading, Picture, Preformatted, Report
+from refimpl.reports.latex import to_latex
+from refimpl.reports.markdown import to_markdown
+from refimpl.reports.page import to_html
+from refimpl.reports.text import to_text
+
+__all__ = [
+    "Grid",
+    "Heading",
+    "Picture",
+    "Preformatted",
+    "Report",
+    "require_matplotlib",
+    "to_html",
+    "to_latex",
+    "to_markdown",
+    "to_text",
+]
