@@ -1,0 +1,97 @@
+site_name: refimpl
+site_description: Learning from rare events, pricing the decision, and knowing when the model has stopped working
+strict: true
+use_directory_urls: false  # so that the built site opens from a folder
+
+theme:
+  name: material
+  font: false  # or it would be fetched from another host
+  palette:
+    primary: white
+    accent: blue
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.tabs
+
+extra_css:
+  - assets/site.css
+
+exclude_docs: |
+  /hooks.py
+  /tools/
+  __pycache__/
+
+hooks:
+  - docs/hooks.py
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            filters: ["!^_"]
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_toc_entry: false
+            show_source: false
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - def_list
+  - md_in_html
+  - tables
+  - toc:
+      permalink: true
+      toc_depth: 2
+  - pymdownx.arithmatex:
+      generic: true
+  - pymdownx.highlight
+  - pymdownx.superfences
+
+nav:
+  - Home: index.md
+  - Guide:
+      - guide/tour.md
+      - Rare events:
+          - guide/rare-events.md
+          - guide/false-positives.md
+          - guide/roc.md
+          - guide/costs.md
+      - Sampling:
+          - guide/sampling.md
+          - guide/wrapper.md
+          - guide/calibration.md
+      - Trees:
+          - guide/criteria.md
+          - guide/trees.md
+          - guide/bagging.md
+          - guide/boosting.md
+      - Evidence:
+          - guide/comparing.md
+          - guide/study.md
+      - Monitoring:
+          - guide/shift.md
+          - guide/fracture.md
+          - guide/without-labels.md
+          - guide/tipping-points.md
+      - guide/oracle.md
+  - Course:
+      - course/notation.md
+  - Manual:
+      - manual/reports.md
+  - Benchmarks:
+      - benchmarks/index.md
+  - Reference:
+      - reference/refimpl.md
