@@ -69,6 +69,8 @@ def is_positive(y: Any, positive: Any = None, length: int | None = None) -> Bool
 
 def _of_one_type(labels: Array) -> Array:
     cells = labels.tolist()
+    if set(map(type, cells)) in ({str}, {int}, {bool}) and (typed := np.array(cells)).dtype != "O":
+        return typed  # none of these can be missing, which spares a slow look at each
     for row, cell in enumerate(cells):
         if is_missing(cell):
             raise InputError(f"y is missing at row {row}; remove the rows without a label")

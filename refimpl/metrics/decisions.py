@@ -197,7 +197,8 @@ def _flagged(labels: Array, predicted: Any, positive: Any) -> Bools:
     if said.dtype == bool and labels.dtype != bool:
         return said
     flagged = np.asarray(_like(labels, said) == positive)
-    if not flagged.any() and positive in labels and not np.isin(said, labels).all():
+    known = np.append(labels, 0) if positive == 1 else labels
+    if not flagged.any() and positive in labels and not np.isin(said, known).all():
         raise _other_labels(labels, said)  # spelt or coded in another way, such as 0/1 for 1/2
     return flagged
 

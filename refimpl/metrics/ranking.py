@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from refimpl.core.types import Bools, Floats
+from refimpl.core.types import Bools, Floats, Ints
 from refimpl.metrics.inputs import require_both_classes, require_positives, scored_rows
 from refimpl.metrics.sweep import sweep
 
@@ -59,8 +59,8 @@ def auroc(y: Any, scores: Any, *, positive: Any = None, sample_weight: Any = Non
     """
     actual, values, weights = scored_rows(y, scores, positive, sample_weight, finite=False)
     require_both_classes(actual, "AUROC")
-    positives, positive_weights = _in_order(values[actual], weights[actual])
-    negatives, negative_weights = _in_order(values[~actual], weights[~actual])
+    positives, positive_weights = _in_order(values, weights, np.flatnonzero(actual))
+    negatives, negative_weights = _in_order(values, weights, np.flatnonzero(~actual))
     weight_of_first = np.concatenate([[0.0], negative_weights.cumsum()])
     below = weight_of_first[np.searchsorted(negatives, positives, side="left")]
     below_or_equal = weight_of_first[np.searchsorted(negatives, positives, side="right")]
@@ -123,8 +123,9 @@ def _precision_recall(actual: Bools, scores: Floats, weights: Floats) -> Precisi
     return PrecisionRecallCurve(precision=tp / (tp + fp), recall=tp / tp[-1], thresholds=thresholds)
 
 
-def _in_order(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """One class's rising scores, and its weights on a scale where products can't overflow."""
+def _in_order(scores: Floats, weights: Floats, rows: Ints) -> tuple[Floats, Floats]:
+    """These rows' rising scores, and their weights on a scale where products can't overflow."""
+    scores, weights = scores[rows], weights[rows]
     if (weights == weights[0]).all():  # sorting alone is several times faster than argsort
         return np.sort(scores), np.ones(len(scores))
     order = np.argsort(scores)
