@@ -47,6 +47,10 @@ class Estimator:
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """An executor and a progress callback belong to one run, so a pickle leaves them out."""
+        return {k: None if k in ("executor", "progress") else v for k, v in vars(self).items()}
+
     def __sklearn_tags__(self) -> Any:
         return protocol.tags(classifier=False)
 

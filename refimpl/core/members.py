@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
@@ -82,4 +83,6 @@ def _seeds_from(seed: int | None, n: int) -> list[int | None]:
 
 
 def _clone_argument(value: Any, seed: int | None) -> Any:
-    return value if isinstance(value, type) else clone(value, seed)
+    """Functions, classes and executors are shared, not copied."""
+    shared = isinstance(value, Executor) or (callable(value) and not is_estimator(value))
+    return value if shared else clone(value, seed)

@@ -1,0 +1,149 @@
+"""How good is a split? Each criterion answers from the class counts in its branches.
+
+`counts` has shape (..., branches, classes), so one call scores any number of splits. Higher is
+better. Counts may be fractional; an empty branch or an absent class adds nothing.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.checks import number_in, one_of, whole_number
+from refimpl.core.types import Floats
+from refimpl.trees.counts import as_counts, shares
+
+Criterion = Callable[[Floats], Any]
+
+MOST_CLASSES_GROUPED = 8
+_SPLITS_AT_ONCE = 1024
+
+
+def entropy(counts: Any) -> Any:
+    """H = -sum over classes of p log2 p, in bits, where 0 log 0 is 0.
+
+    `counts` has shape (..., classes). An empty node has entropy 0.
+
+    >>> entropy([[5, 5], [10, 0]]).tolist()
+    [1.0, 0.0]
+    """
+    p = shares(as_counts(counts, "classes"))
+    return 0 - (p * np.log2(p + (p == 0))).sum(axis=-1)
+
+
+def gini(counts: Any) -> Any:
+    """G = sum over classes of p (1 - p): the chance that two draws differ in class.
+
+    `counts` has shape (..., classes). An empty node has impurity 0.
+
+    >>> gini([[5, 5], [10, 0]]).tolist()
+    [0.5, 0.0]
+    """
+    p = shares(as_counts(counts, "classes"))
+    return (p * (1 - p)).sum(axis=-1)
+
+
+def information_gain(counts: Any) -> Any:
+    """The parent's entropy, less the branches' entropies weighted by their sizes.
+
+    >>> round(float(information_gain([[40, 10], [10, 40]])), 4)
+    0.2781
+    """
+    return _gain(entropy, counts)
+
+
+def gini_gain(counts: Any) -> Any:
+    """The parent's Gini impurity, less the branches' weighted by their sizes.
+
+    >>> round(float(gini_gain([[40, 10], [10, 40]])), 4)
+    0.18
+    """
+    return _gain(gini, counts)
+
+
+def gain_ratio(counts: Any) -> Any:
+    """Information gain divided by the entropy of the branch sizes; 0 if one branch has all.
+
+    >>> float(gain_ratio([[1, 0], [0, 3]]))
+    1.0
+    """
+    split_information = entropy(as_counts(counts, "branches", "classes").sum(axis=-1))
+    return information_gain(counts) / np.where(split_information > 0, split_information, np.inf)
+
+
+def hellinger(counts: Any) -> Any:
+    """d = sqrt(sum over branches b of (sqrt P(b|+) - sqrt P(b|-))^2), from 0 to sqrt 2.
+
+    It compares where the two classes go, and so does not depend on how many of each there are.
+    With more classes present it is the largest d over all ways to part them into two groups;
+    past 8 of them, over each class against the rest. With fewer than two it is 0.
+
+    >>> hellinger([[[8, 2], [2, 8]], [[8, 200], [2, 800]]]).round(4).tolist()
+    [0.6325, 0.6325]
+    """
+    counts = as_counts(counts, "branches", "classes")
+    if counts.shape[-1] == 2:
+        return _distance(counts[..., 0], counts[..., 1])
+    splits = counts.reshape(-1, *counts.shape[-2:])
+    return _best_grouping(splits).reshape(counts.shape[:-2])[()]
+
+
+CRITERIA: dict[str, Criterion] = {
+    "hellinger": hellinger,
+    "entropy": information_gain,
+    "gain_ratio": gain_ratio,
+    "gini": gini_gain,
+}
+
+
+def split_surface(criterion: str | Criterion, class_ratio: float, *, steps: int = 101) -> Floats:
+    """A criterion's score for every two-way split, at `class_ratio` negatives per positive.
+
+    Entry [i, j] is for the split that sends left a share `rates[i]` of the positives (the true
+    positive rate) and `rates[j]` of the negatives, with `rates = np.linspace(0, 1, steps)`.
+
+    >>> split_surface("hellinger", 100, steps=3).round(2).tolist()
+    [[0.0, 0.77, 1.41], [0.77, 0.0, 0.77], [1.41, 0.77, 0.0]]
+    """
+    score = criterion if callable(criterion) else CRITERIA[one_of(criterion, "criterion", CRITERIA)]
+    sizes = np.array([number_in(class_ratio, "class_ratio", 0, np.inf, ends="()"), 1])
+    rates = np.linspace(0, 1, whole_number(steps, "steps", least=2))
+    fpr, tpr = np.meshgrid(rates, rates)
+    left = np.stack([fpr, tpr], axis=-1)
+    return np.asarray(score(np.stack([left, 1 - left], axis=-2) * sizes), dtype=float)
+
+
+def _gain(impurity: Criterion, counts: Any) -> Any:
+    counts = as_counts(counts, "branches", "classes")
+    branch_shares = shares(counts.sum(axis=-1))
+    gain = impurity(counts.sum(axis=-2)) - (branch_shares * impurity(counts)).sum(axis=-1)
+    return np.maximum(gain, 0)  # only rounding can make it negative
+
+
+def _distance(positives: Floats, negatives: Floats, branches: int = -1) -> Any:
+    """The Hellinger distance between the ways in which two groups spread over the branches."""
+    gap = np.sqrt(shares(positives, branches)) - np.sqrt(shares(negatives, branches))
+    both_present = positives.any(axis=branches) & negatives.any(axis=branches)
+    return np.sqrt((gap**2).sum(axis=branches)) * both_present
+
+
+def _best_grouping(splits: Floats) -> Floats:
+    """Each split's largest distance between two groups of its classes."""
+    present = splits.sum(axis=1) > 0
+    n_present = present.sum(axis=1)
+    best = np.zeros(len(splits))
+    for k in np.unique(n_present[n_present > 1]):
+        alike = np.flatnonzero(n_present == k)
+        group = _groupings(k)
+        for some in np.array_split(alike, 1 + len(alike) // _SPLITS_AT_ONCE):
+            counts = splits[some].transpose(1, 0, 2)[:, present[some]].reshape(-1, len(some), k)
+            best[some] = _distance(counts @ group, counts @ (1 - group), branches=0).max(axis=-1)
+    return best
+
+
+def _groupings(k: int) -> Floats:
+    """(classes, groupings): 1 where a class belongs to the first group."""
+    if k > MOST_CLASSES_GROUPED:
+        return np.eye(k)
+    subsets = np.arange(1, 2 ** (k - 1))  # in binary; the last class stays in the second group
+    return np.asarray((subsets >> np.arange(k)[:, None]) & 1, dtype=float)

@@ -1,0 +1,94 @@
+"""The best split of every open node: first its column, then the cut in that column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from refimpl.core.types import Bools, Floats, Ints
+from refimpl.trees.criteria import gain_ratio
+from refimpl.trees.cuts import Cuts, all_cuts, thresholds
+from refimpl.trees.histograms import Histograms
+from refimpl.trees.nodes import LEAF
+from refimpl.trees.rules import TOLERANCE, Rules, reaches
+
+
+@dataclass(frozen=True)
+class Splits:
+    """One test for each node, as `Nodes` holds them. The feature is -1 where there is none."""
+
+    feature: Ints
+    threshold: Floats
+    missing_left: Bools
+
+    @classmethod
+    def none(cls, n_nodes: int) -> "Splits":
+        """No test at any node."""
+        return cls(np.full(n_nodes, LEAF), np.zeros(n_nodes), np.zeros(n_nodes, dtype=bool))
+
+
+def best_splits(h: Histograms, allowed: Bools, rules: Rules) -> Splits:
+    """The best split of each node, among the (nodes, columns) that are `allowed`.
+
+    Scores within the tolerance of a node's best are equal. Of those the lowest column wins,
+    and in it the first cut.
+    """
+    merit, floor = (_c45_merits if rules.c45 else _merits)(h, allowed, rules)
+    best = merit.max(axis=1)
+    nodes = np.flatnonzero(best > -np.inf)
+    splits = Splits.none(len(allowed))
+    if len(nodes):
+        feature = (merit >= best[:, None] - TOLERANCE).argmax(axis=1)[nodes]
+        winners = h.pick(nodes * allowed.shape[1] + feature)
+        cuts, scores, top = _scored_cuts(winners, rules)
+        chosen = _first_reaching(winners, cuts, scores, np.minimum(floor[nodes, feature], top))
+        splits.feature[nodes] = feature
+        splits.threshold[nodes] = thresholds(winners, cuts.bin[chosen])
+        splits.missing_left[nodes] = _missing_go_left(winners, cuts, chosen)
+    return splits
+
+
+def _merits(h: Histograms, allowed: Bools, rules: Rules) -> tuple[Floats, Floats]:
+    """Each column's best score, and the score that its cut must reach should the column win."""
+    if not allowed.all():
+        h = h.pick(np.flatnonzero(allowed))
+    merit = np.full(allowed.shape, -np.inf)
+    merit[allowed] = _scored_cuts(h.with_pure_runs_merged() if rules.merges_runs else h, rules)[2]
+    return merit, np.broadcast_to(merit.max(axis=1, keepdims=True) - TOLERANCE, merit.shape)
+
+
+def _c45_merits(h: Histograms, allowed: Bools, rules: Rules) -> tuple[Floats, Floats]:
+    """The gain ratio of each column's best cut by gain, if that gain is at least the average."""
+    h = h.pick(np.flatnonzero(allowed))
+    cuts, scores, top = _scored_cuts(h, rules)
+    chosen = _first_reaching(h, cuts, scores, top - TOLERANCE)
+    gain, ratio = np.full((2, *allowed.shape), -np.inf)
+    gain[allowed] = top
+    has_cut = gain > -np.inf
+    ratio[has_cut] = gain_ratio(cuts.counts[..., chosen].transpose(2, 0, 1))
+    average = gain.sum(axis=1, where=has_cut) / np.maximum(has_cut.sum(axis=1), 1)
+    return np.where(gain >= average[:, None] - TOLERANCE, ratio, -np.inf), gain - TOLERANCE
+
+
+def _scored_cuts(h: Histograms, rules: Rules) -> tuple[Cuts, Floats, Floats]:
+    """All cuts, their scores (-inf if a branch is too light), and each histogram's best."""
+    cuts = all_cuts(h)
+    scores = rules.score(cuts.counts.transpose(2, 0, 1))
+    if rules.limits_leaves:
+        scores[~reaches(cuts.counts.sum(axis=1).min(axis=0), rules.min_samples_leaf)] = -np.inf
+    top = np.full(len(h.sizes), -np.inf)
+    np.maximum.at(top, h.owner[cuts.bin], scores)
+    return cuts, scores, top
+
+
+def _first_reaching(h: Histograms, cuts: Cuts, scores: Floats, floor: Floats) -> Ints:
+    """The first cut whose score reaches its histogram's floor, for each histogram with a cut."""
+    owner = h.owner[cuts.bin]
+    good = np.flatnonzero((scores >= floor[owner]) & (scores > -np.inf))
+    return good[np.diff(owner[good], prepend=-1) > 0]
+
+
+def _missing_go_left(h: Histograms, cuts: Cuts, chosen: Ints) -> Bools:
+    """As scored, where the node saw missing values; else to the heavier child, right if equal."""
+    saw_missing = np.isnan(h.value[h.edges[1:] - 1])
+    left, right = cuts.counts[..., chosen].sum(axis=1)
+    return np.where(saw_missing, cuts.missing_left[chosen], ~reaches(right, left))

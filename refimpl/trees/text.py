@@ -1,0 +1,64 @@
+"""A tree, and one row's way through it, in words."""
+
+import numpy as np
+
+from refimpl.core.table import Table
+from refimpl.core.types import Array, Floats
+from refimpl.trees.nodes import Nodes, leaves_of
+
+
+def condition(nodes: Nodes, node: int, columns: Table, *, left: bool) -> str:
+    """What is true of the rows that take one branch of a split."""
+    j, threshold = nodes.feature[node], nodes.threshold[node]
+    name = _printable(columns.names[j])
+    if threshold == np.inf:
+        return f"{name} is {'present' if left else 'missing'}"
+    if columns.nominal[j]:
+        test = f"{'=' if left else '!='} {_printable(columns.categories[j][int(threshold)])}"
+    else:
+        test = f"{'<=' if left else '>'} {threshold:.15g}"
+    return f"{name} {test}{' or missing' if nodes.missing_left[node] == left else ''}"
+
+
+def tree_text(nodes: Nodes, columns: Table, classes: Array, proba: Floats, max_depth: float) -> str:
+    """One line for each branch, indented by depth."""
+    lines = []
+    waiting = [(0, 0, "all rows")]
+    while waiting:
+        node, depth, words = waiting.pop()
+        line = "|  " * max(depth - 1, 0) + words
+        if nodes.feature[node] < 0 or depth >= max_depth:
+            more = "" if nodes.feature[node] < 0 else " ..."
+            lines.append(f"{line}: {_outcome(nodes.counts[node], proba[node], classes)}{more}")
+            continue
+        lines += [line] * (node > 0)
+        for left in (False, True):
+            child = int(nodes.left[node]) + (not left)
+            waiting.append((child, depth + 1, condition(nodes, node, columns, left=left)))
+    return "\n".join(lines)
+
+
+def path_text(nodes: Nodes, row: Table, classes: Array, proba: Floats) -> str:
+    """The conditions that one row meets from the root down, and what its leaf says."""
+    node = int(leaves_of(nodes, row.values, row.nominal)[0])
+    lines = [f"so: {_outcome(nodes.counts[node], proba[node], classes)}"]
+    splits = np.flatnonzero(~nodes.is_leaf)
+    while node > 0:
+        parent = int(splits[(node - 1) // 2])
+        words = condition(nodes, parent, row, left=bool(node == nodes.left[parent]))
+        cell = row.column(int(nodes.feature[parent]))[0]
+        shown = "missing" if cell is None or cell != cell else _printable(cell)
+        lines.append(f"{words} (it is {shown})")
+        node = parent
+    return "\n".join(reversed(lines))
+
+
+def _outcome(counts: Floats, proba: Floats, classes: Array) -> str:
+    best = proba.argmax()
+    seen = ", ".join(f"{n:g} {_printable(c)}" for n, c in zip(counts, classes, strict=True) if n)
+    return f"{_printable(classes[best])}, p = {proba[best]:.3f} ({seen})"
+
+
+def _printable(value: object) -> str:
+    text = f"{value:.15g}" if isinstance(value, float) else str(value)
+    return text if text.isprintable() else repr(text)
