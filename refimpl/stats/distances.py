@@ -1,0 +1,69 @@
+"""How far apart two distributions over the same bins are."""
+
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.checks import as_floats
+from refimpl.core.errors import InputError
+from refimpl.core.types import Floats
+
+
+def hellinger_distance(p: Any, q: Any) -> Any:
+    """sqrt(sum((sqrt(p) - sqrt(q))^2)): 0 if p equals q, and sqrt 2 if they share no bin.
+
+    Args:
+        p: (..., bins) probabilities or counts. They are divided by their sum, so two histograms
+            of different sizes can be given as they are. A sum of 0 is refused.
+        q: Likewise, over the same bins. Leading axes broadcast.
+
+    Returns:
+        A float, or an array with the shape of the leading axes.
+
+    >>> round(hellinger_distance([0.5, 0.5], [60, 40]), 4)
+    0.1006
+    """
+    p, q = _distributions(p, q)
+    # --8<-- [start:hellinger_distance]
+    distance = np.sqrt(((np.sqrt(p) - np.sqrt(q)) ** 2).sum(axis=-1))
+    # --8<-- [end:hellinger_distance]
+    return _plain(np.minimum(distance, np.sqrt(2)))
+
+
+def kl_divergence(p: Any, q: Any) -> Any:
+    """sum(p ln(p / q)), in nats. It is at least the square of the Hellinger distance.
+
+    It takes what `hellinger_distance` takes. A bin with p = 0 adds nothing; one with q = 0 and
+    p > 0 makes it infinite.
+
+    >>> round(kl_divergence([0.5, 0.5], [0.6, 0.4]), 4)
+    0.0204
+    """
+    p, q = _distributions(p, q)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        terms = np.where(p > 0, p * (np.log(p) - np.log(q)), 0)
+    return _plain(np.maximum(terms.sum(axis=-1), 0))
+
+
+def _distributions(p: Any, q: Any) -> tuple[Floats, Floats]:
+    p, q = _shares(p, "p"), _shares(q, "q")
+    leading = zip(p.shape[-2::-1], q.shape[-2::-1], strict=False)
+    if p.shape[-1] != q.shape[-1] or any(i != j and 1 not in (i, j) for i, j in leading):
+        raise InputError(f"p and q must cover the same bins, but have shapes {p.shape}, {q.shape}")
+    return p, q
+
+
+def _shares(counts: Any, name: str) -> Floats:
+    counts = as_floats(counts, name)
+    if counts.ndim == 0 or not (np.isfinite(counts) & (counts >= 0)).all():
+        raise InputError(
+            f"{name} must hold one probability or count per bin, none negative, NaN or infinite"
+        )
+    totals = counts.sum(axis=-1, keepdims=True)
+    if not totals.all():
+        raise InputError(f"{name} sums to 0, so it is no distribution; a bin must be above 0")
+    return np.asarray(counts / totals)
+
+
+def _plain(values: Floats) -> Any:
+    return values if values.ndim else float(values)

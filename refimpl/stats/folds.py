@@ -1,0 +1,58 @@
+"""Two methods on the folds of one data set: the corrected resampled t-test."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from refimpl.core.checks import number_in
+from refimpl.core.errors import InputError
+from refimpl.stats.results import Estimate, Significance, standardised
+from refimpl.stats.tails import critical_value, t_tail
+from refimpl.stats.ties import paired_differences
+
+
+@dataclass(frozen=True)
+class CorrectedT(Significance):
+    """The statistic t, its degrees of freedom `df`, and the mean `difference` a - b."""
+
+    df: int
+    difference: Estimate
+
+
+def corrected_t_test(
+    a: Any, b: Any, *, n_train: float, n_test: float, level: float = 0.95
+) -> CorrectedT:
+    """Nadeau and Bengio's t-test for two methods' scores on the same J overlapping folds.
+
+        t = mean(d) / sqrt((1/J + n_test/n_train) * variance(d)),  d = a - b
+
+    The folds share rows, so more of them can't make the error vanish. The plain t-test lacks the
+    term n_test/n_train, and finds differences that aren't there. If every difference is 0, p is
+    1; if they are all the same other value, t is infinite and p is 0.
+
+    Args:
+        a: One score per fold, over all repeats.
+        b: The other method's scores on the same folds.
+        n_train: The rows that a fold trains on. Only the ratio matters: for k folds, k - 1.
+        n_test: The rows that a fold tests on: for k folds, 1.
+        level: The confidence of the interval of the difference.
+
+    >>> result = corrected_t_test([0.8, 0.9, 0.7, 0.8], [0.7, 0.7, 0.7, 0.7], n_train=3, n_test=1)
+    >>> round(result.statistic, 4), round(result.pvalue, 4)
+    (1.6036, 0.2071)
+    """
+    n_train = number_in(n_train, "n_train", 0, math.inf, ends="()")
+    n_test = number_in(n_test, "n_test", 0, math.inf, ends="()")
+    level = number_in(level, "level", 0, 1, ends="()")
+    d = paired_differences(a, b)
+    if len(d) < 2:
+        raise InputError("the scores of one fold have no variance; give at least two folds")
+    # --8<-- [start:corrected_t]
+    mean, df = float(d.mean()), len(d) - 1
+    variance = (d - d[0]).var(ddof=1)  # less d[0], so that equal differences give exactly 0
+    error = math.sqrt((1 / len(d) + n_test / n_train) * variance)
+    t = standardised(mean, error)
+    pvalue = 2 * t_tail(abs(t), df)
+    # --8<-- [end:corrected_t]
+    margin = critical_value(t_tail, (1 - level) / 2, df) * error
+    return CorrectedT(t, pvalue, False, df, Estimate(mean, mean - margin, mean + margin, level))

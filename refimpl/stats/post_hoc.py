@@ -1,0 +1,227 @@
+"""Which methods differ? Tests on the gaps between mean ranks.
+
+Were k methods alike on N data sets, the gap between two mean ranks would have the standard error
+sqrt(k (k + 1) / (6 N)). The tests differ in how they allow for looking at many gaps. All take
+`scores` and `lower_is_better` as `friedman` does.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.checks import number_in, one_of
+from refimpl.core.errors import InputError, listing, warn
+from refimpl.core.types import Bools, Floats
+from refimpl.stats.mean_ranks import row_ranks, score_table
+from refimpl.stats.multiple import holm
+from refimpl.stats.results import METHODS
+from refimpl.stats.tails import critical_value, normal_tail, studentized_range_tail
+
+
+@dataclass(frozen=True, eq=False)
+class _Gaps:
+    names: tuple[str, ...]
+    mean_ranks: Floats
+    statistic: Floats
+    pvalue: Floats
+    exact: bool
+    alpha: float
+    critical_difference: float
+
+    @property
+    def significant(self) -> Bools:
+        """Where the adjusted p-value is at most `alpha`."""
+        return self.pvalue <= self.alpha
+
+
+@dataclass(frozen=True, eq=False)
+class Nemenyi(_Gaps):
+    """Every method against every other.
+
+    Attributes:
+        names: The methods' names, or their positions as text.
+        mean_ranks: Each method's mean rank; 1 is best.
+        statistic: (methods, methods): the row's mean rank less the column's, in standard errors.
+        pvalue: (methods, methods), adjusted for all pairs.
+        critical_difference: The least gap between mean ranks that is significant at `alpha`.
+    """
+
+    @property
+    def groups(self) -> list[tuple[int, ...]]:
+        """The bars of a critical-difference diagram, each as its methods from best to worst.
+
+        A bar is a longest run of two or more methods of which none differs from another.
+        """
+        order = np.argsort(self.mean_ranks, kind="stable").tolist()
+        runs = [[j for j in order[at:] if not self.significant[i, j]] for at, i in enumerate(order)]
+        return [
+            tuple(run)
+            for at, run in enumerate(runs)
+            if len(run) > 1 and (at == 0 or run[-1] != runs[at - 1][-1])
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class AgainstControl(_Gaps):
+    """Every method against one. Each array has an entry per method; the control's p-value is 1.
+
+    Attributes:
+        names: The methods' names, or their positions as text.
+        mean_ranks: Each method's mean rank; 1 is best.
+        statistic: The mean rank less the control's, in standard errors: above 0 is worse.
+        pvalue: Adjusted for the number of comparisons.
+        critical_difference: The gap that is significant at `alpha` by Bonferroni's rule and
+            the normal approximation. Holm's later steps can accept smaller ones.
+        control: The control's position.
+        unadjusted: The p-value of each comparison, had it been the only one.
+    """
+
+    control: int
+    unadjusted: Floats
+
+
+def nemenyi(scores: Any, *, alpha: float = 0.05, lower_is_better: bool = False) -> Nemenyi:
+    """Nemenyi's test of all pairs: each gap is judged as if it were the largest of them.
+
+    >>> result = nemenyi([[0.9, 0.8, 0.7]] * 6)
+    >>> round(result.critical_difference, 3), result.groups
+    (1.353, [(0, 1), (1, 2)])
+    """
+    ranks, names, alpha = _checked(scores, alpha, lower_is_better)
+    k, mean = len(names), ranks.mean(axis=0)
+    z = (mean[:, None] - mean) / _error(ranks)
+    pvalue = np.vectorize(studentized_range_tail)(np.abs(z) * math.sqrt(2), k)
+    critical = critical_value(studentized_range_tail, alpha, k) / math.sqrt(2) * _error(ranks)
+    return Nemenyi(names, mean, z, pvalue, False, alpha, critical)
+
+
+def bonferroni_dunn(
+    scores: Any,
+    *,
+    control: int | str | None = None,
+    alpha: float = 0.05,
+    lower_is_better: bool = False,
+    method: str = "approximate",
+) -> AgainstControl:
+    """Each method against a control, with every p-value multiplied by k - 1.
+
+    The arguments are those of `against_control`. Without a `control` it takes the best method,
+    and warns that the p-values are then too small.
+
+    >>> bonferroni_dunn([[0.9, 0.8, 0.7]] * 6, control=0).pvalue.round(4).tolist()
+    [1.0, 0.1665, 0.0011]
+    """
+    if control is None:
+        warn(
+            "the best method is the control, so p is too small; give control=, or use against_best"
+        )
+    ranks, names, alpha = _checked(scores, alpha, lower_is_better)
+    at, family = _position(control, names, ranks), len(names) - 1
+    p, exact = _gap_pvalues(ranks, method)
+    return _versus(ranks, names, at, p[at], np.minimum(family * p[at], 1), exact, alpha, family)
+
+
+def against_control(
+    scores: Any,
+    *,
+    control: int | str | None = None,
+    alpha: float = 0.05,
+    lower_is_better: bool = False,
+    method: str = "approximate",
+) -> AgainstControl:
+    """Each method against a control that was chosen beforehand, with Holm's adjustment.
+
+    Args:
+        scores: (data sets, methods).
+        control: A method's position or name. Without one this is `against_best`.
+        alpha: The accepted chance of any false finding.
+        lower_is_better: Whether the scores are errors or costs.
+        method: `"approximate"` takes a gap to be normal. `"exact"` counts all the ways to
+            shuffle each data set's ranks. `"auto"` is exact where the approximation is poor:
+            under 10 data sets, or under 4 methods on at most 1,000.
+
+    >>> against_control([[0.9, 0.8, 0.7]] * 6, control=0).pvalue.round(4).tolist()
+    [1.0, 0.0833, 0.0011]
+    """
+    if control is None:
+        return against_best(scores, alpha=alpha, lower_is_better=lower_is_better, method=method)
+    ranks, names, alpha = _checked(scores, alpha, lower_is_better)
+    at = _position(control, names, ranks)
+    p, exact = _gap_pvalues(ranks, method)
+    adjusted = np.insert(holm(np.delete(p[at], at)), at, 1)
+    return _versus(ranks, names, at, p[at], adjusted, exact, alpha, len(names) - 1)
+
+
+def against_best(
+    scores: Any, *, alpha: float = 0.05, lower_is_better: bool = False, method: str = "approximate"
+) -> AgainstControl:
+    """Each method against the one with the best mean rank (of equals, the first).
+
+    Any pair might have come out as the best and the worst, so Holm's adjustment runs over all
+    k (k - 1) / 2 pairs. The arguments are those of `against_control`.
+
+    >>> result = against_best([[0.7, 0.9, 0.8]] * 6)
+    >>> result.control, result.significant.tolist()
+    (1, [True, False, False])
+    """
+    ranks, names, alpha = _checked(scores, alpha, lower_is_better)
+    best = _position(None, names, ranks)
+    p, exact = _gap_pvalues(ranks, method)
+    i, j = np.triu_indices(len(names), 1)
+    adjusted = np.ones_like(p)
+    adjusted[i, j] = adjusted[j, i] = holm(p[i, j])
+    return _versus(ranks, names, best, p[best], adjusted[best], exact, alpha, len(i))
+
+
+def _checked(scores: Any, alpha: float, lower: bool) -> tuple[Floats, tuple[str, ...], float]:
+    matrix, names = score_table(scores)
+    return row_ranks(matrix, lower), names, number_in(alpha, "alpha", 0, 1, ends="()")
+
+
+def _position(control: int | str | None, names: tuple[str, ...], ranks: Floats) -> int:
+    if control is None:
+        return int(ranks.sum(axis=0).argmin())
+    if isinstance(control, int | np.integer) and -len(names) <= control < len(names):
+        return int(control) % len(names)
+    if control in names:
+        return names.index(control)
+    raise InputError(f"control={control!r} is not among the methods: {listing(names, 20)}")
+
+
+def _error(ranks: Floats) -> float:
+    n, k = ranks.shape
+    return math.sqrt(k * (k + 1) / (6 * n))
+
+
+def _gap_pvalues(ranks: Floats, method: str) -> tuple[Floats, bool]:
+    """The unadjusted p-value of each pair's gap, and whether they are exact."""
+    n, k = ranks.shape
+    sums = ranks.sum(axis=0)
+    gaps = np.abs(sums[:, None] - sums)
+    small = n < 10 or (k < 4 and n <= 1000)
+    if one_of(method, "method", METHODS) == "approximate" or (method == "auto" and not small):
+        return 2 * np.vectorize(normal_tail)(gaps / n / _error(ranks)), False
+    # On each data set the two methods draw two of its ranks. Gaps are counted in half ranks.
+    draws = (2 * (ranks[:, :, None] - ranks[:, None, :] + k))[:, ~np.eye(k, dtype=bool)]
+    chances = [np.bincount(row.astype(int), minlength=4 * k + 1) / len(row) for row in draws]
+    at_most = np.cumsum(reduce(np.convolve, chances))
+    return np.minimum(2 * at_most[(2 * (n * k - gaps)).astype(int)], 1.0), True
+
+
+def _versus(
+    ranks: Floats,
+    names: tuple[str, ...],
+    control: int,
+    unadjusted: Floats,
+    adjusted: Floats,
+    exact: bool,
+    alpha: float,
+    family: int,
+) -> AgainstControl:
+    mean = ranks.mean(axis=0)
+    z = (mean - mean[control]) / _error(ranks)
+    critical = critical_value(normal_tail, alpha / family / 2) * _error(ranks)
+    return AgainstControl(names, mean, z, adjusted, exact, alpha, critical, control, unadjusted)
