@@ -11,7 +11,7 @@ import numpy as np
 from refimpl.core.checks import as_vector, one_of
 from refimpl.core.columns import as_codes
 from refimpl.core.errors import InputError
-from refimpl.core.types import Array, Ints
+from refimpl.core.types import Array, Floats, Ints
 from refimpl.stats.results import METHODS, Significance
 from refimpl.stats.samples import MOST_TABLES, demanded_pvalue, exact_pvalue
 from refimpl.stats.tails import chi_square_tail
@@ -62,6 +62,9 @@ def chi_square_counts(a: Any, b: Any, *, method: str = "auto") -> ChiSquare:
             possible with two categories. `"auto"` approximates if each cell expects at least
             5 rows, and otherwise is exact. If there are too many tables for that, it first
             pools the two rarest categories, again and again, until each cell expects 5.
+            The counts of a much smaller sample are skewed, which makes small p-values too
+            small. So if one sample is over three times the other and a cell expects under 50,
+            `"auto"` takes the larger of Pearson's and the likelihood-ratio test's p-values.
 
     >>> result = chi_square_counts([5, 0], [1, 4])
     >>> result.exact, round(1 / result.pvalue)
@@ -80,16 +83,27 @@ def chi_square_counts(a: Any, b: Any, *, method: str = "auto") -> ChiSquare:
             if _is_sparse(counts):  # only two categories are left
                 pvalue = exact_pvalue(counts, _column_term(counts), math.inf)
     statistic, df = pearson_statistic(counts), counts.shape[1] - 1
-    p = chi_square_tail(statistic, df) if pvalue is None else pvalue
-    return ChiSquare(statistic, p, pvalue is not None, df, categories - counts.shape[1])
+    exact = pvalue is not None
+    if pvalue is None:
+        cautious = method == "auto" and _is_skewed(counts)
+        pvalue = chi_square_tail(min(statistic, _g(counts)) if cautious else statistic, df)
+    return ChiSquare(statistic, pvalue, exact, df, categories - counts.shape[1])
 
 
 def pearson_statistic(counts: Ints) -> float:
     """Pearson's statistic of (samples, categories) counts."""
-    # --8<-- [start:chi_square]
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    expected = _expected(counts)
     return float(((counts - expected) ** 2 / expected).sum())
-    # --8<-- [end:chi_square]
+
+
+def _g(counts: Ints) -> float:
+    """The likelihood-ratio statistic, 2 sum(observed ln(observed / expected))."""
+    seen = counts > 0
+    return float(2 * counts[seen] @ np.log(counts[seen] / _expected(counts)[seen]))
+
+
+def _expected(counts: Ints) -> Floats:
+    return np.asarray(np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum())
 
 
 def _column_term(counts: Ints) -> Callable[[int, Any], Array]:
@@ -98,20 +112,20 @@ def _column_term(counts: Ints) -> Callable[[int, Any], Array]:
     return lambda j, x: (x * size - n * totals[j]) ** 2 / totals[j]
 
 
-def _enough(counts: Ints) -> float:
-    """The rows that a category needs for both of its cells to expect enough."""
-    return float(LEAST_EXPECTED * counts.sum() / counts.sum(axis=1).min())
-
-
 def _is_sparse(counts: Ints) -> bool:
-    return bool(counts.sum(axis=0).min() < _enough(counts))
+    return bool(_expected(counts).min() < LEAST_EXPECTED)
+
+
+def _is_skewed(counts: Ints) -> bool:
+    smaller, larger = sorted(counts.sum(axis=1))
+    return bool(larger > 3 * smaller and _expected(counts).min() < 10 * LEAST_EXPECTED)
 
 
 def _pooled(counts: Ints) -> Ints:
     """Only totals and positions steer the pooling, so it can't favour a difference."""
     heap = [(x + y, j, x) for j, (x, y) in enumerate(counts.T.tolist())]
     heapq.heapify(heap)
-    enough = _enough(counts)
+    enough = LEAST_EXPECTED * counts.sum() / counts.sum(axis=1).min()
     while len(heap) > 2 and heap[0][0] < enough:
         (total, j, x), (more, _, y) = heapq.heappop(heap), heapq.heappop(heap)
         heapq.heappush(heap, (total + more, j, x + y))

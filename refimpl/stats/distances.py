@@ -24,9 +24,7 @@ def hellinger_distance(p: Any, q: Any) -> Any:
     0.1006
     """
     p, q = _distributions(p, q)
-    # --8<-- [start:hellinger_distance]
     distance = np.sqrt(((np.sqrt(p) - np.sqrt(q)) ** 2).sum(axis=-1))
-    # --8<-- [end:hellinger_distance]
     return _plain(np.minimum(distance, np.sqrt(2)))
 
 

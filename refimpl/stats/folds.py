@@ -47,12 +47,10 @@ def corrected_t_test(
     d = paired_differences(a, b)
     if len(d) < 2:
         raise InputError("the scores of one fold have no variance; give at least two folds")
-    # --8<-- [start:corrected_t]
     mean, df = float(d.mean()), len(d) - 1
     variance = (d - d[0]).var(ddof=1)  # less d[0], so that equal differences give exactly 0
     error = math.sqrt((1 / len(d) + n_test / n_train) * variance)
     t = standardised(mean, error)
     pvalue = 2 * t_tail(abs(t), df)
-    # --8<-- [end:corrected_t]
     margin = critical_value(t_tail, (1 - level) / 2, df) * error
     return CorrectedT(t, pvalue, False, df, Estimate(mean, mean - margin, mean + margin, level))

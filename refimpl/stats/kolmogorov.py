@@ -36,12 +36,10 @@ def kolmogorov_smirnov(a: Any, b: Any, *, nan: str = "raise", method: str = "aut
     """
     one_of(method, "method", METHODS)
     counts = value_counts({"a": a, "b": b}, nan)
-    # --8<-- [start:kolmogorov_smirnov]
     below_a, below_b = np.cumsum(counts, axis=1)
     n, m = int(below_a[-1]), int(below_b[-1])
     gap = int(np.abs(below_a * m - below_b * n).max())  # D n m, a whole number
     d = gap / (n * m)
-    # --8<-- [end:kolmogorov_smirnov]
     small = n + m <= EXACT_ROWS or counts.shape[1] <= EXACT_VALUES
     if method == "exact" or (method == "auto" and small):
         return Significance(d, _crossing_chance(counts.sum(axis=0), n, gap) if gap else 1.0, True)

@@ -62,12 +62,10 @@ def kruskal_wallis(*groups: Any, nan: str = "raise", method: str = "approximate"
 
 def h_statistic(counts: Ints) -> float:
     """H from the (groups, distinct values) counts."""
-    # --8<-- [start:kruskal_wallis]
     totals, sizes = counts.sum(axis=0), counts.sum(axis=1)
     ranks = _centred_ranks(totals)  # each distinct value's midrank, less the mean rank
     between = ((counts @ ranks) ** 2 / sizes).sum()
     return float((sizes.sum() - 1) * between / (totals @ ranks**2)) if between else 0.0
-    # --8<-- [end:kruskal_wallis]
 
 
 def _centred_ranks(totals: Ints) -> Floats:

@@ -67,14 +67,12 @@ def friedman(
     ([1.0, 2.25, 2.75], 6.5, 0.0388)
     """
     ranks = row_ranks(score_table(scores)[0], lower_is_better)
-    # --8<-- [start:friedman]
     n, k = ranks.shape
     r = ranks - (k + 1) / 2
     between = float((r.sum(axis=0) ** 2).sum())
     total = float((r**2).sum()) if tie_correction else n * k * (k * k - 1) / 12
     chi_square = (k - 1) * between / total if between else 0.0
     pvalue = chi_square_tail(chi_square, k - 1)
-    # --8<-- [end:friedman]
     within = n * total - between
     f = ImanDavenport((n - 1) * between / within if within else np.inf if between else 0)
     f.pvalue = f_tail(f, k - 1, (k - 1) * (n - 1))

@@ -19,9 +19,7 @@ def holm(pvalues: Any) -> Floats:
     [0.03, 0.06, 0.06]
     """
     p = as_probabilities(as_vector(pvalues, "pvalues"), "each p-value")
-    # --8<-- [start:holm]
     order = np.argsort(p)
     adjusted = np.empty_like(p)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(adjusted, 1.0)
-    # --8<-- [end:holm]

@@ -77,7 +77,6 @@ def wilcoxon(a: Any, b: Any, *, zeros: str = "split", method: str = "auto") -> W
     one_of(zeros, "zeros", ("split", "pratt", "drop"))
     one_of(method, "method", METHODS)
     differences = paired_differences(a, b)
-    # --8<-- [start:wilcoxon]
     d = differences[differences != 0] if zeros == "drop" else differences
     ranks = midranks(np.abs(d))
     plus, minus = float(ranks[d > 0].sum()), float(ranks[d < 0].sum())
@@ -88,7 +87,6 @@ def wilcoxon(a: Any, b: Any, *, zeros: str = "split", method: str = "auto") -> W
         tail = float(rank_sum_chances(signed, min(plus, minus)).sum())
     else:
         tail = normal_tail(abs(plus - minus) / math.sqrt(signed @ signed))
-    # --8<-- [end:wilcoxon]
     sums = plus + shared, minus + shared
     pvalue = min(1.0, 2 * tail)
     return Wilcoxon(min(sums), pvalue, exact, *_tally(differences), *sums, (*differences.tolist(),))
