@@ -89,6 +89,24 @@ def row_ranks(scores: Floats, lower_is_better: bool = False) -> Floats:
     return np.array([midranks(snapped(row, np.abs(row))) for row in losses])
 
 
+def rank_groups(mean_ranks: Any, critical_difference: float) -> list[tuple[int, ...]]:
+    """The longest runs of two or more methods that span less than the critical difference.
+
+    Each run holds the methods' positions from best to worst.
+
+    >>> rank_groups([2.0, 1.0, 3.0, 5.0], 1.5)
+    [(1, 0), (0, 2)]
+    """
+    order = np.argsort(mean_ranks, kind="stable")
+    ranks = np.asarray(mean_ranks)[order]
+    ends = np.searchsorted(ranks, ranks + critical_difference)
+    return [
+        tuple(order[start:end].tolist())
+        for start, end in enumerate(ends)
+        if end - start > 1 and (start == 0 or end > ends[start - 1])
+    ]
+
+
 def score_table(scores: Any) -> tuple[Floats, tuple[str, ...]]:
     """A checked (data sets, methods) matrix and the methods' names, or else their positions."""
     names: Any = ()

@@ -15,7 +15,7 @@ import numpy as np
 from refimpl.core.checks import number_in, one_of
 from refimpl.core.errors import InputError, listing, warn
 from refimpl.core.types import Bools, Floats
-from refimpl.stats.mean_ranks import row_ranks, score_table
+from refimpl.stats.mean_ranks import rank_groups, row_ranks, score_table
 from refimpl.stats.multiple import holm
 from refimpl.stats.results import METHODS
 from refimpl.stats.tails import critical_value, normal_tail, studentized_range_tail
@@ -51,17 +51,8 @@ class Nemenyi(_Gaps):
 
     @property
     def groups(self) -> list[tuple[int, ...]]:
-        """The bars of a critical-difference diagram, each as its methods from best to worst.
-
-        A bar is a longest run of two or more methods of which none differs from another.
-        """
-        order = np.argsort(self.mean_ranks, kind="stable").tolist()
-        runs = [[j for j in order[at:] if not self.significant[i, j]] for at, i in enumerate(order)]
-        return [
-            tuple(run)
-            for at, run in enumerate(runs)
-            if len(run) > 1 and (at == 0 or run[-1] != runs[at - 1][-1])
-        ]
+        """The bars of the critical-difference diagram: see `rank_groups`."""
+        return rank_groups(self.mean_ranks, self.critical_difference)
 
 
 @dataclass(frozen=True, eq=False)
