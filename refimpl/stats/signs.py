@@ -124,7 +124,8 @@ def hodges_lehmann(a: Any, b: Any, *, level: float = 0.95) -> Estimate:
     if len(d) <= EXACT_PAIRS:
         outside = int((rank_sum_chances(ranks, len(means) / 2)[::2].cumsum() <= tail).sum())
     else:
-        outside = int(len(means) - critical_value(normal_tail, tail) * math.hypot(*ranks)) // 2
+        margin = critical_value(normal_tail, tail) * math.hypot(*ranks)
+        outside = math.ceil((len(means) - margin) / 2)
     ends = np.concatenate([[-np.inf], means, [np.inf]])
     return Estimate(float(np.median(means)), float(ends[outside]), float(ends[-1 - outside]), level)
 
