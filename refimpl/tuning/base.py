@@ -1,0 +1,45 @@
+"""What the estimators of this package share: two classes, inner folds, and a model inside."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from refimpl.core.checks import whole_number
+from refimpl.core.errors import InputError, listing
+from refimpl.core.estimator import Classifier
+from refimpl.core.members import member_proba
+from refimpl.core.seeds import draw_seeds
+from refimpl.core.table import Table
+from refimpl.core.types import Array, Data, Floats, Model, Seed
+from refimpl.data.folds import Fold, stratified_folds
+
+
+class Tuned(Classifier):
+    """A classifier of two classes around another, which is fitted as `estimator_`."""
+
+    estimator_: Model
+    random_state: Seed
+    _multi_class: ClassVar[bool] = False
+
+    def predict_proba(self, X: Data) -> Floats:
+        """(rows, 2) probabilities, in the order of `classes_`."""
+        table = self._conformed(X)
+        return member_proba(self.estimator_, table, self.classes_)
+
+    def _two_classes(self, X: Data, y: Any, weights: Any = None) -> tuple[Table, Array, Floats]:
+        """Check the training data, and return the table, the labels and the weights."""
+        table, codes, weights = self._learn_inputs(X, y, weights)
+        if len(self.classes_) < 2:
+            raise InputError(f"y holds only one class, {listing(self.classes_)}; two are needed")
+        return table, self.classes_[codes], weights
+
+    def _seed(self) -> int | None:
+        """One seed for all of a fit. None leaves the inner estimator with its own."""
+        return None if self.random_state is None else draw_seeds(self.random_state, 1)[0]
+
+
+def inner_folds(y: Array, n_folds: int, seed: int | None) -> list[Fold]:
+    """Stratified folds: as many as asked for, or as the rarer class has rows."""
+    rarest = int(np.unique(y, return_counts=True)[1].min())
+    usable = min(whole_number(n_folds, "n_folds", least=2), max(rarest, 2))
+    return stratified_folds(y, usable, random_state=seed)

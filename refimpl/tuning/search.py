@@ -1,0 +1,77 @@
+"""The wrapper's greedy search for sampling amounts. It knows nothing of models or data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+MAJORITY_MAY_LOSE = 0.05
+LOOK_AHEAD = 2
+MOST_PERCENT = 2000
+
+Evaluate = Callable[[float, int], tuple[float, float]]
+"""From (keep, percent) to the score and the majority class's score. Higher is better."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One pair of sampling amounts that the search tried.
+
+    Attributes:
+        keep: The share of the majority rows that under-sampling kept.
+        percent: The rows that SMOTE added, as a percentage of the minority rows.
+        score: The objective, averaged over the inner folds. Higher is better.
+        majority_score: The majority class's F-measure if that is the objective; else `score`.
+        accepted: Whether it became the best so far. The last accepted trial is the choice.
+    """
+
+    keep: float
+    percent: int
+    score: float
+    majority_score: float
+    accepted: bool
+
+
+def search(evaluate: Evaluate, least_keep: float, min_gain: float) -> list[Trial]:
+    """Start without sampling, then under-sample, then add SMOTE. Returns every trial, in order.
+
+    Only a higher score is accepted, so of equal scores the one with less sampling wins.
+
+    >>> trace = search(lambda keep, percent: (min(1.5 - keep, 0.7), 1.0), 0.5, min_gain=0.05)
+    >>> chosen(trace).keep, chosen(trace).percent
+    (0.8, 0)
+    """
+    trace = [Trial(1.0, 0, *evaluate(1.0, 0), accepted=True)]
+    trace += _under_sample(evaluate, trace[0], least_keep)
+    return trace + _add_smote(evaluate, chosen(trace), min_gain)
+
+
+def chosen(trace: list[Trial]) -> Trial:
+    """The last trial that was accepted."""
+    return [trial for trial in trace if trial.accepted][-1]
+
+
+def _under_sample(evaluate: Evaluate, start: Trial, least_keep: float) -> list[Trial]:
+    """Keep 90%, 80%, ... of the majority until the score falls or the majority's falls too far."""
+    floor = start.majority_score - MAJORITY_MAY_LOSE * abs(start.majority_score)
+    best, trials = start.score, []
+    for keep in (tenths / 10 for tenths in range(9, 0, -1) if tenths / 10 >= least_keep):
+        score, majority_score = evaluate(keep, 0)
+        fell = score < best or majority_score < floor
+        trials.append(Trial(keep, 0, score, majority_score, accepted=score > best and not fell))
+        if fell:
+            break
+        best = score
+    return trials
+
+
+def _add_smote(evaluate: Evaluate, best: Trial, min_gain: float) -> list[Trial]:
+    """Add 100%, 200%, ... until a step fails to gain `min_gain`, and so do the next two."""
+    trials = []
+    for percent in range(100, MOST_PERCENT + 1, 100):
+        score, majority_score = evaluate(best.keep, percent)
+        gained = score > best.score + min_gain * abs(best.score)
+        trials.append(Trial(best.keep, percent, score, majority_score, accepted=gained))
+        if gained:
+            best = trials[-1]
+        elif percent > best.percent + 100 * LOOK_AHEAD:
+            break
+    return trials
