@@ -9,7 +9,9 @@ from refimpl.core.table import Table
 from refimpl.core.types import Bools, Floats, Ints
 from refimpl.trees.bins import Bins
 from refimpl.trees.counts import tally
+from refimpl.trees.histograms import Histograms
 from refimpl.trees.nodes import LEAF, Nodes, goes_left, linked
+from refimpl.trees.rows import Rows
 from refimpl.trees.rules import Rules
 from refimpl.trees.search import Splits, best_splits
 
@@ -26,55 +28,45 @@ class Training:
     @classmethod
     def of(cls, table: Table, y: Ints, n_classes: int) -> "Training":
         """Sort the table's columns."""
-        return cls(table, y, n_classes, Bins.of(table))
+        row_by_row = table.with_values(np.ascontiguousarray(table.values))
+        return cls(row_by_row, y, n_classes, Bins.of(table))
 
 
 def grow(
     data: Training, weights: Floats, rules: Rules, generators: Sequence[np.random.Generator]
 ) -> list[Nodes]:
     """One tree for each row of `weights`, which is (trees, rows). A weight of 0 drops a row."""
-    node, row = np.nonzero(weights)  # from here on, each (tree, row) travels on its own
-    weight = weights[node, row]
-    rules = replace(rules, lightest_row=weight.min())
-    tree = np.arange(len(weights))  # of each node at this level
-    bins, column_in_bins, parent = data.bins, row, np.zeros_like(tree)
+    rows, bins, K = Rows.at_roots(data.y, weights), data.bins, data.n_classes
+    rules = replace(rules, lightest_row=rows.weight.min())
+    tree, parent = np.arange(len(weights)), np.zeros(len(weights), dtype=np.intp)  # of each node
     levels: list[tuple[Ints, Splits, Floats]] = []
-
     while len(tree):
-        slots = node * data.n_classes + data.y[row]
-        counts = tally(slots, weight, len(tree) * data.n_classes).reshape(len(tree), -1)
+        counts = tally(rows.node * K + rows.y, rows.weight, len(tree) * K).reshape(-1, K)
         is_open = rules.may_split(counts, depth=len(levels))
-        splits = Splits.none(len(tree))
-        levels.append((tree, splits, counts))
         if not is_open.any():
+            levels.append((tree, Splits.none(len(tree)), counts))
             break
-
-        live = np.flatnonzero(is_open[node])
-        row, weight, node = row[live], weight[live], _renumbered(is_open)[node[live]]
-        bins = bins.handed_down(column_in_bins[live], node, parent[is_open])
-        histograms = bins.histograms(data.y[row], weight, data.n_classes)
-        varies = histograms.sizes.reshape(is_open.sum(), -1) > 1
-        allowed = _drawn(varies, rules.n_candidates, tree[is_open], generators)
-        found = best_splits(histograms, allowed, rules)
-        splits.feature[is_open] = found.feature
-        splits.threshold[is_open] = found.threshold
-        splits.missing_left[is_open] = found.missing_left
-
-        is_split = found.feature != LEAF
-        column_in_bins = np.flatnonzero(is_split[node])
-        row, weight, node = row[column_in_bins], weight[column_in_bins], node[column_in_bins]
-        x = data.table.values[row, found.feature[node]]
-        nominal = data.table.nominal[found.feature]
-        left = goes_left(x, node, found.threshold, nominal, found.missing_left)
-        node = 2 * _renumbered(is_split)[node] + ~left
-        parent = np.flatnonzero(is_split).repeat(2)
+        rows = rows.at(is_open)
+        bins, by_value = bins.handed_down(rows, parent[is_open], K)
+        h = Histograms(by_value, bins.value, bins.edges, np.tile(data.table.nominal, is_open.sum()))
+        varies = h.sizes.reshape(is_open.sum(), -1) > 1
+        splits = best_splits(
+            h, _drawn(varies, rules.n_candidates, tree[is_open], generators), rules
+        )
+        levels.append((tree, splits.placed(is_open), counts))
+        rows, parent = _sent_down(rows, splits, data.table)
         tree = tree[is_open][parent]
     return _trees_of(levels)
 
 
-def _renumbered(kept: Bools) -> Ints:
-    """The position of each kept item among the kept ones."""
-    return np.asarray(kept.cumsum() - 1)
+def _sent_down(rows: Rows, splits: Splits, table: Table) -> tuple[Rows, Ints]:
+    """The rows at the children of the nodes that were split, and each child's parent."""
+    is_split = splits.feature != LEAF
+    rows = replace(rows, place=np.arange(len(rows.row))).at(is_split)
+    feature, threshold, missing_left = (test[is_split] for test in splits)
+    x = table.values.take(rows.row * table.shape[1] + feature[rows.node])
+    left = goes_left(x, rows.node, threshold, table.nominal[feature], missing_left)
+    return replace(rows, node=2 * rows.node + ~left), np.flatnonzero(is_split).repeat(2)
 
 
 def _drawn(varies: Bools, n: int, tree: Ints, generators: Sequence[np.random.Generator]) -> Bools:
@@ -90,7 +82,7 @@ def _drawn(varies: Bools, n: int, tree: Ints, generators: Sequence[np.random.Gen
 
 def _trees_of(levels: Sequence[tuple[Ints, Splits, Floats]]) -> list[Nodes]:
     """Sort the levels' nodes by the tree that they belong to."""
-    parts = [(tree, s.feature, s.threshold, s.missing_left, counts) for tree, s, counts in levels]
+    parts = [(tree, *splits, counts) for tree, splits, counts in levels]
     tree, *arrays = map(np.concatenate, zip(*parts, strict=True))
     members = np.split(tree.argsort(kind="stable"), np.bincount(tree).cumsum()[:-1])
     return [linked(*(array[own] for array in arrays)) for own in members]

@@ -1,7 +1,6 @@
 """Class counts by value: all that the search for a split needs to know of a node's column."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -24,15 +23,25 @@ class Histograms:
     edges: Ints
     nominal: Bools
 
-    @cached_property
+    @property
     def sizes(self) -> Ints:
         """The number of bins in each histogram."""
         return self.edges[1:] - self.edges[:-1]
 
-    @cached_property
-    def owner(self) -> Ints:
-        """The histogram to which each bin belongs."""
-        return np.arange(len(self.sizes)).repeat(self.sizes)
+    @property
+    def last(self) -> Ints:
+        """Each histogram's last bin."""
+        return self.edges[1:] - 1
+
+    @property
+    def has_missing(self) -> Bools:
+        """Whether each histogram has missing values."""
+        return np.isnan(self.value[self.last])
+
+    def owners(self, bins: Ints) -> Ints:
+        """The histogram to which each of these bins, given in order, belongs."""
+        first = bins.searchsorted(self.edges)
+        return np.arange(len(self.nominal)).repeat(first[1:] - first[:-1])
 
     def pick(self, which: Ints) -> "Histograms":
         """Only these histograms."""
@@ -43,33 +52,20 @@ class Histograms:
             self.counts.take(bins, axis=1), self.value[bins], edges, self.nominal[which]
         )
 
-    def with_pure_runs_merged(self) -> "Histograms":
-        """Neighbouring numeric bins that hold one and the same class become one bin.
-
-        Moving a cut along such a run moves rows of one class across. Under every built-in
-        criterion the score has no peak on the way, so the best score lies at an end of the run.
-        When a class is rare, that leaves few cuts to score.
-        """
-        has = self.counts > 0
-        classes_in_pair = (has[:, 1:] | has[:, :-1]).sum(axis=0, dtype=np.min_scalar_type(len(has)))
-        begins_run = np.isnan(self.value) | self.nominal.repeat(self.sizes)
-        begins_run[1:] |= classes_in_pair > 1
-        begins_run[self.edges[:-1]] = True
-        first = np.flatnonzero(begins_run)
-        counts = np.add.reduceat(self.counts, first, axis=1)
-        return Histograms(counts, self.value[first], first.searchsorted(self.edges), self.nominal)
-
-    def sums_around(self, counts: Floats) -> tuple[Floats, Floats]:
-        """For each bin, the sums of `counts` before it and after it in its own histogram."""
+    def around(self, bins: Ints, owners: Ints) -> tuple[Floats, Floats, Floats]:
+        """The (classes, bins) counts before, in and after each bin, of the values present."""
+        counts = self.counts * ~np.isnan(self.value) if self.has_missing.any() else self.counts
+        own = counts.take(bins, axis=1)
         if (counts == np.floor(counts)).all() and counts.sum() < 2**53:
             # Whole numbers add exactly, so one running sum can serve all the histograms.
-            running = np.zeros((len(counts), counts.shape[1] + 1))
-            counts.cumsum(axis=1, out=running[:, 1:])
+            running = np.zeros((len(counts), counts.shape[1] + 1), dtype=np.int64)
+            counts.cumsum(axis=1, dtype=np.int64, out=running[:, 1:])
             at_edge = running.take(self.edges, axis=1)
-            before = running[:, :-1] - at_edge[:, :-1].take(self.owner, axis=1)
-            return before, at_edge[:, 1:].take(self.owner, axis=1) - running[:, 1:]
-        backwards = _sums_before(counts[:, ::-1], self.owner[::-1])
-        return _sums_before(counts, self.owner), backwards[:, ::-1]
+            before = (running.take(bins, axis=1) - at_edge.take(owners, axis=1)).astype(float)
+            return before, own, np.diff(at_edge).take(owners, axis=1) - before - own
+        owner = np.arange(len(self.nominal)).repeat(self.sizes)
+        after = _sums_before(counts[:, ::-1], owner[::-1])[:, ::-1]
+        return _sums_before(counts, owner).take(bins, axis=1), own, after.take(bins, axis=1)
 
 
 def _sums_before(counts: Floats, owner: Ints) -> Floats:

@@ -42,7 +42,7 @@ class Rules:
         return self.min_samples_leaf > self.lightest_row
 
     @property
-    def merges_runs(self) -> bool:
+    def skips_runs(self) -> bool:
         """Whether a column's best score is sure to be found between runs of one class."""
         return self.criterion in CRITERIA.values() and not self.limits_leaves
 
