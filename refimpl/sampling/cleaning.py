@@ -1,0 +1,101 @@
+"""Tomek links and edited nearest neighbours: dropping the rows that crowd another class."""
+
+import numpy as np
+
+from refimpl.core.checks import one_of, whole_number
+from refimpl.core.errors import InputError
+from refimpl.core.table import Table
+from refimpl.core.types import Bools, Floats, Ints
+from refimpl.sampling.amounts import Classes
+from refimpl.sampling.neighbours import neighbours_in_table
+from refimpl.sampling.origin import Origin
+from refimpl.sampling.sampler import Sampler, taken
+
+
+def in_tomek_link(nearest: Ints, y: Ints) -> Bools:
+    """Whether a row and its nearest neighbour are each other's nearest, and differ in class.
+
+    >>> in_tomek_link(nearest=np.array([1, 2, 1]), y=np.array([0, 0, 1])).tolist()
+    [False, True, True]
+    """
+    return np.asarray((nearest[nearest] == np.arange(len(y))) & (y[nearest] != y))
+
+
+def outvoted(own: Ints, votes: Ints) -> Bools:
+    """Whether another class has more of a row's (rows, k) votes than its own. A tie is no defeat.
+
+    >>> outvoted(np.array([0, 0]), np.array([[0, 1, 1], [0, 1, 2]])).tolist()
+    [True, False]
+    """
+    most = np.max([(votes == votes[:, [j]]).sum(axis=1) for j in range(votes.shape[1])], axis=0)
+    return np.asarray((votes == own[:, None]).sum(axis=1) < most)
+
+
+class TomekLinks(Sampler):
+    """Drop the rows that are in a Tomek link, except those of the minority (the rarest class).
+
+    A link is two rows of different classes that are each other's nearest neighbour. Of equally
+    near rows the earliest is the nearest, so a row is in one link at most. Nothing is random.
+
+    Args:
+        scale: Whether distances measure each numeric column in standard deviations.
+
+    >>> TomekLinks().fit_resample([[0], [2], [5], [6]], [0, 0, 0, 1])
+    ([[0.0], [2.0], [6.0]], [0, 0, 1])
+    """
+
+    def __init__(self, *, scale: bool = False) -> None:
+        self.scale = scale
+
+    def _drawn(
+        self, table: Table, classes: Classes, rng: np.random.Generator, lenient: bool
+    ) -> tuple[Floats, Origin]:
+        linked = in_tomek_link(_neighbours(table, classes, 1, self.scale)[:, 0], classes.codes)
+        return _without(linked, table, classes)
+
+
+class EditedNearestNeighbours(Sampler):
+    """Drop the rows whose neighbours disagree with them, except those of the minority.
+
+    All rows are judged at once, before any is dropped. Nothing is random.
+
+    Args:
+        k_neighbors: How many neighbours judge a row.
+        agreement: A row stays if "all" its neighbours are of its class, as in imbalanced-learn,
+            or if "most" are: that is, unless another class has more of them.
+        scale: Whether distances measure each numeric column in standard deviations.
+
+    >>> X, y = [[0], [1], [2], [3], [10], [11], [12]], [0, 0, 0, 0, 1, 0, 1]
+    >>> EditedNearestNeighbours().fit(X, y).origin_.source.tolist()
+    [0, 1, 2, 3, 4, 6]
+    """
+
+    def __init__(
+        self, *, k_neighbors: int = 3, agreement: str = "all", scale: bool = False
+    ) -> None:
+        self.k_neighbors = k_neighbors
+        self.agreement = agreement
+        self.scale = scale
+
+    def _drawn(
+        self, table: Table, classes: Classes, rng: np.random.Generator, lenient: bool
+    ) -> tuple[Floats, Origin]:
+        k, others = whole_number(self.k_neighbors, "k_neighbors"), len(table) - 1
+        unanimous = one_of(self.agreement, "agreement", ["all", "most"]) == "all"
+        if k > others and not lenient:
+            raise InputError(
+                f"k_neighbors is {k}, but among {len(table)} rows it can be {others} at most"
+            )
+        own = classes.codes
+        votes = own[_neighbours(table, classes, min(k, others), self.scale)]
+        doubted = (votes != own[:, None]).any(axis=1) if unanimous else outvoted(own, votes)
+        return _without(doubted, table, classes)
+
+
+def _neighbours(table: Table, classes: Classes, k: int, scale: bool) -> Ints:
+    scale = one_of(scale, "scale", [False, True])
+    return neighbours_in_table(table, classes, classes.minority, np.arange(len(table)), k, scale)
+
+
+def _without(doubted: Bools, table: Table, classes: Classes) -> tuple[Floats, Origin]:
+    return taken(table, np.flatnonzero(~doubted | (classes.codes == classes.minority)))
