@@ -1,0 +1,110 @@
+"""`read`, `read_table` and `load`: tables for programs, with doubts raised as warnings."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from refimpl.core.errors import InputError, RefimplWarning
+from refimpl.core.files import FilePath
+from refimpl.core.table import Column, Table
+from refimpl.core.types import Array
+from refimpl.data.bundled import path_of
+from refimpl.data.options import OPTION_NAMES, ReadOptions, flag
+from refimpl.data.reading import Reading
+from refimpl.data.tables import read_labelled, read_whole
+
+_KEYWORDS = {flag(name): f"{name}=" for name in OPTION_NAMES} | {
+    "--header": "header=True",
+    "--no-header": "header=False",
+    "--merge-spellings": "merge_spellings=True",
+}
+
+
+def read(
+    path: FilePath,
+    *,
+    target: Column | None = None,
+    nominal: Iterable[Column] | None = None,
+    drop: Iterable[Column] | None = None,
+    **options: Any,
+) -> tuple[Table, Array]:
+    """The features and labels in a CSV, TSV, ARFF or KEEL file, gzipped or not.
+
+    Ids, dates, free text and rows without a label are left out, each with a `RefimplWarning`.
+    What can't be read with confidence raises an `InputError` that names the line. The labels are
+    whole numbers or booleans if they are all written as such, and otherwise text.
+
+    Args:
+        path: The file.
+        target: The column of classes, by name or by position from 0. By default, the last.
+        nominal: Columns to read as categories, though they hold numbers.
+        drop: Columns to leave out.
+        **options: `keep` names ids, dates or texts to learn from all the same. `separator`,
+            `encoding`, `decimal`, `header`, `skip` and `skip_end` override a guess. `missing`
+            and `not_missing` change the words for a missing cell. `merge_spellings` joins
+            categories that differ only in case or spaces. `max_megabytes`, `max_cells`,
+            `max_columns`, `max_classes` and `max_categories` move the limits.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = pathlib.Path(folder, "loans.csv")
+    ...     _ = file.write_text("amount;home;risk\\n1.200,5;own;good\\n?;rent;bad\\n")
+    ...     X, y = read(file)
+    >>> X.values.tolist(), X.categories, y.tolist()
+    ([[1200.5, 0.0], [nan, 1.0]], ((), ('own', 'rent')), ['good', 'bad'])
+    """
+    reading = _heard(read_labelled, path, target=target, nominal=nominal, drop=drop, **options)
+    return reading.X, reading.labels
+
+
+def read_table(
+    path: FilePath,
+    *,
+    nominal: Iterable[Column] | None = None,
+    drop: Iterable[Column] | None = None,
+    **options: Any,
+) -> Table:
+    """Every row and column of a file, the class among them. The options are those of `read`.
+
+    Ids and free text are kept, with a warning. Dates with the year first become days since
+    1970; other dates become categories.
+
+    >>> read_table("haberman").names
+    ('age', 'operation_year', 'positive_nodes', 'class')
+    """
+    if "target" in options:
+        raise TypeError("read_table takes no target; use read to get features and labels")
+    return _heard(read_whole, path, nominal=nominal, drop=drop, **options).X
+
+
+def load(name: str) -> tuple[Table, Array]:
+    """The features and labels of a bundled set. `names` lists them, and `about` credits each.
+
+    In an imbalanced set, the rarer of the two classes is the one of interest.
+
+    >>> X, y = load("german")
+    >>> X.shape, int((y == "bad").sum())
+    ((1000, 20), 300)
+    """
+    reading = read_labelled(path_of(name), ReadOptions(separator=",", header=True, skip=0))
+    return reading.X, reading.labels
+
+
+def _heard(
+    reader: Callable[[FilePath, ReadOptions], Reading], path: FilePath, **options: Any
+) -> Reading:
+    """A reading whose warnings and errors are raised, and name keywords rather than flags."""
+    if unknown := sorted(set(options) - set(OPTION_NAMES)):
+        raise TypeError(f"there is no option {unknown[0]!r}; there are {', '.join(OPTION_NAMES)}")
+    try:
+        reading = reader(path, ReadOptions(**options))
+    except InputError as error:
+        raise InputError(_with_keywords(str(error))) from None
+    for message in reading.warnings:
+        warnings.warn(f"{reading.source}: {_with_keywords(message)}", RefimplWarning, stacklevel=3)
+    return reading
+
+
+def _with_keywords(message: str) -> str:
+    return re.sub(r"(?<!\S)--[a-z-]+", lambda flag: _KEYWORDS.get(flag[0], flag[0]), message)

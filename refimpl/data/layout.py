@@ -1,0 +1,110 @@
+"""Where the table starts in a file, and whether its first row names the columns."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from refimpl.data.dates import is_date
+from refimpl.data.numerals import is_number
+from refimpl.data.records import filled, usual_width
+from refimpl.data.sheet import loosely
+
+Row = Sequence[str]
+
+LABEL_NAMES = frozenset({"class", "label", "target", "outcome", "y"})
+_USUAL_NAMES = LABEL_NAMES - {"y"} | {"id", "dataset"}
+_MOST_TITLE_ROWS = 40
+
+
+class Layout:
+    """The guesses that can be made from a file's first rows.
+
+    Args:
+        rows: The first rows, their cells stripped.
+        missing: The spellings of a missing cell.
+        expected: Names that the columns are likely to have.
+    """
+
+    def __init__(self, rows: Sequence[Row], missing: Collection[str], expected: Row = ()) -> None:
+        self.rows, self.missing = rows, missing
+        self.expected = _USUAL_NAMES | {loosely(name) for name in expected}
+        self.width = usual_width(rows)
+        last = [row for row in rows[1:] if len(row) == self.width][-20:]
+        cells = [[row[j] for row in last if row[j] not in missing] for j in range(self.width)]
+        self.numeric = [2 * sum(map(_is_value, column)) > len(column) for column in cells]
+
+    def title_rows(self) -> int:
+        """How many rows stand above the table.
+
+        The table starts at the first nearly full row that has words where numbers follow, or
+        failing that at the first row with more in it than a title has.
+        """
+        wordy = []
+        for i, row in enumerate(self.rows[:_MOST_TITLE_ROWS]):
+            words, values = self._words_and_values(row)
+            if words > values or (words and self.names_columns(i)):
+                wordy.append(i)
+            elif values and len(row) >= self.width and 2 * filled(row) > self.width:
+                break
+        names = {i: len(set(self.rows[i]) - {""}) for i in wordy if not self._is_title(i)}
+        if names:
+            full = (i for i in names if 3 * names[i] > 2 * self.width)
+            return next(full, max(names, key=lambda i: (names[i], i)))
+        return next((i for i in range(len(self.rows)) if not self._is_title(i)), 0)
+
+    def names_columns(self, i: int) -> bool:
+        """Whether row `i` is a header. With no evidence either way, a row of words is one."""
+        pro, con = self.evidence(i)
+        return pro > con or (pro == con and not any(map(_is_value, self.rows[i])))
+
+    def evidence(self, i: int) -> tuple[int, int]:
+        """The weight of the signs that row `i` is a header, and of the signs that it is data."""
+        first = self.rows[i]
+        body = [row for row in self.rows[i + 1 :] if row != first and len(row) >= len(first)]
+        counting = is_counting(first)
+        votes = [
+            self._vote(first[j], j, [row[j] for row in body], counting) for j in range(len(first))
+        ]
+        return sum(vote for vote in votes if vote > 0), -sum(vote for vote in votes if vote < 0)
+
+    def is_units(self, i: int) -> bool:
+        """Whether row `i` has only words where numbers follow, as a row of units does."""
+        words, values = self._words_and_values(self.rows[i]) if i < len(self.rows) else (0, 0)
+        return words >= 2 and not values
+
+    def _vote(self, cell: str, j: int, below: Row, counting: bool) -> int:
+        """Positive if the cell is like a name, negative if it is like the cells below it."""
+        if cell in self.missing:
+            return int(j == 0 and not cell and all(below))
+        novel = cell not in below and 2 * len(set(below)) <= len(below) > 0
+        if _is_value(cell):
+            fractions = bool(below) and all("." in other or "," in other for other in below)
+            return int(novel or fractions) if counting else -1
+        if cell in below:
+            return -2
+        if loosely(cell) in self.expected:
+            return 2 + self.width
+        return 2 if j < self.width and self.numeric[j] else int(novel)
+
+    def _words_and_values(self, row: Row) -> tuple[int, int]:
+        """How many of a row's cells in the numeric columns are words, and how many are not."""
+        pairs = zip(row, self.numeric, strict=False)
+        cells = [cell for cell, numeric in pairs if numeric and cell not in self.missing]
+        values = sum(map(_is_value, cells))
+        return len(cells) - values, values
+
+    def _is_title(self, i: int) -> bool:
+        row = self.rows[i]
+        if len(row) != self.width and (row[0].startswith("#") or 2 * filled(row) <= self.width):
+            return filled(row) == 1 or not all(map(_is_value, row))
+        return self.width > 2 and filled(row) == 1 and not any(map(_is_value, row))
+
+
+def is_counting(row: Row) -> bool:
+    """Whether a row's numbers go up by one, as the names 0, 1, 2 or 2019, 2020, 2021 do."""
+    numbers = [cell for cell in row if _is_value(cell)]
+    whole = len(numbers) > 1 and all(cell.isdecimal() and len(cell) < 9 for cell in numbers)
+    return whole and all(int(b) == int(a) + 1 for a, b in pairwise(numbers))
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
