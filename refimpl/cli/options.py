@@ -1,0 +1,183 @@
+"""The flags that commands share, and the functions that act on them."""
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from refimpl.cli.output import tell
+from refimpl.core.errors import InputError, listing
+from refimpl.core.labels import positive_class
+from refimpl.core.table import Table
+from refimpl.core.types import Array
+from refimpl.data.matching import read_like
+from refimpl.data.options import OPTION_NAMES, ReadOptions, flag
+from refimpl.data.reading import Reading
+from refimpl.data.tables import read_labelled, read_named_rows
+
+_LIMITS = {
+    "max_megabytes": "the size of a file, once unpacked",
+    "max_cells": "rows times columns",
+    "max_columns": "columns",
+    "max_classes": "classes",
+    "max_categories": "categories in one column",
+}
+
+
+def add_data(parser: ArgumentParser, *, positive: bool = True) -> None:
+    """DATA, and every flag for reading it."""
+    parser.add_argument("data", metavar="DATA", help="a file, or the name of a bundled set")
+    add_columns(parser, positive=positive)
+    add_format(parser)
+
+
+def add_columns(parser: ArgumentParser, *, positive: bool = True) -> None:
+    """--target, --positive, --nominal, --drop and --keep."""
+    group = parser.add_argument_group(
+        "columns", "By name, or by position from 0. For several, use commas or repeat the flag."
+    )
+    group.add_argument("--target", metavar="COLUMN", help="the classes (default: the last column)")
+    if positive:
+        group.add_argument(
+            "--positive", metavar="CLASS", help="the class of interest (default: 1, or the rarest)"
+        )
+    several: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMNS"}
+    group.add_argument("--nominal", help="read as categories, not numbers", **several)
+    group.add_argument("--drop", help="leave out", **several)
+    group.add_argument("--keep", help="learn from, though like ids, dates or text", **several)
+
+
+def add_format(parser: ArgumentParser) -> None:
+    """The flags that override a guess about a file, or move a limit."""
+    group = parser.add_argument_group("format", "Guessed unless given; see refimpl describe.")
+    group.add_argument("--separator", metavar="S", help="comma, semicolon, tab, spaces, or a sign")
+    group.add_argument("--encoding", metavar="NAME", help="such as utf-8, utf-16 or cp1251")
+    group.add_argument("--decimal", metavar="MARK", help="point or comma; the other is thousands")
+    group.add_argument("--header", action=BooleanOptionalAction, help="the first row is names")
+    group.add_argument("--skip", type=at_least(0), metavar="N", help="lines above the table")
+    group.add_argument("--skip-end", type=at_least(0), metavar="N", help="lines below the table")
+    words: dict[str, Any] = {"action": "append", "default": [], "metavar": "WORD"}
+    group.add_argument("--missing", help="one more spelling of a missing cell", **words)
+    group.add_argument("--not-missing", help="a real value, such as NA for Namibia", **words)
+    group.add_argument(
+        "--merge-spellings", action="store_true", help="join values that differ in case or spaces"
+    )
+    group = parser.add_argument_group("limits")
+    for name, meaning in _LIMITS.items():
+        default, kind = (
+            getattr(ReadOptions, name),
+            float if name == "max_megabytes" else at_least(1),
+        )
+        text = f"{meaning} (default: {default:,})"
+        group.add_argument(flag(name), type=kind, default=default, metavar="N", help=text)
+
+
+def add_output(parser: ArgumentParser, *, html: bool = False) -> None:
+    """--json and, for a command that draws, --html."""
+    parser.add_argument("--json", action="store_true", help="print only JSON")
+    if html:
+        parser.add_argument("--html", metavar="FILE", help="also write a page with pictures")
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    """--seed, which is fixed unless given."""
+    parser.add_argument(
+        "--seed", type=at_least(0), default=0, metavar="N", help="for random draws (default: 0)"
+    )
+
+
+def add_jobs(parser: ArgumentParser, *, default: int = 1) -> None:
+    """--jobs, for `process_pool`."""
+    parser.add_argument(
+        "--jobs",
+        type=lambda word: -1 if word == "-1" else at_least(1)(word),
+        default=default,
+        metavar="N",
+        help=f"processes to use, or -1 for all cores; no result changes (default: {default})",
+    )
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    """The `type=` of a flag that takes a whole number."""
+
+    def parsed(word: str) -> int:
+        try:
+            if int(word) >= least:
+                return int(word)
+        except ValueError:
+            pass
+        raise ArgumentTypeError(f"must be a whole number of at least {least}, not {word!r}")
+
+    return parsed
+
+
+def read_options(args: Namespace) -> ReadOptions:
+    """The reading flags that this command has."""
+    return ReadOptions(**{name: getattr(args, name) for name in OPTION_NAMES if name in args})
+
+
+def read_data(args: Namespace, source: str | None = None) -> Reading:
+    """DATA, or `source`, as a table to learn from. Its warnings go to stderr."""
+    return _heard(read_labelled(args.data if source is None else source, read_options(args)))
+
+
+def read_second(
+    args: Namespace,
+    source: str,
+    like: Reading | Table,
+    *,
+    target: str | None = None,
+    classes: Sequence[Any] = (),
+    labelled: bool = False,
+) -> Reading:
+    """A second file in the columns of a first file, or of a model's table. See `read_like`."""
+    order: list[str] = []
+    if isinstance(like, Reading):
+        target, classes = like.target, sorted(like.classes())
+        like, order = like.X, [column.name for column in like.fields]
+    else:
+        target = getattr(args, "target", None) or target
+    options = replace(read_options(args), target=None)
+    return _heard(
+        read_like(
+            source,
+            like,
+            options,
+            target=target,
+            classes=list(classes),
+            order=order,
+            labelled=labelled,
+        )
+    )
+
+
+def read_scores(args: Namespace, source: str) -> tuple[list[str], Reading]:
+    """The names in a file's first column, and its other columns as numbers."""
+    names, reading = read_named_rows(source, read_options(args))
+    return names, _heard(reading)
+
+
+def positive_label(args: Namespace, y: Array) -> Any:
+    """The label that --positive spells. Without it: 1 among 0 and 1, or else the rarest."""
+    word = getattr(args, "positive", None)
+    if word is None:
+        return positive_class(y, rarer=True)
+    classes = np.unique(y).tolist()
+    spellings: list[Callable[[Any], str]] = [str, _loose_label]
+    for spelt in spellings:
+        found = [label for label in classes if spelt(label) == spelt(word)]
+        if len(found) == 1:
+            return found[0]
+    raise InputError(f"--positive {word!r} is not among the classes, {listing(classes, 20)}")
+
+
+def _loose_label(label: Any) -> str:
+    return str(label).strip().casefold().removeprefix("+").removesuffix(".0")
+
+
+def _heard(reading: Reading) -> Reading:
+    for message in reading.warnings:
+        tell(f"warning: {reading.source}: {message}")
+    return reading

@@ -1,0 +1,156 @@
+"""Showing results. Stdout holds the result alone; warnings and progress go to stderr."""
+
+import json
+import math
+import shutil
+import sys
+import time
+import warnings
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.errors import InputError, RefimplWarning
+from refimpl.core.files import FilePath, check_writable, write_atomically
+from refimpl.core.types import Progress
+from refimpl.data.writing import csv_text
+from refimpl.reports import Report, require_matplotlib, to_html, to_text
+from refimpl.reports.text import printable
+
+
+def show(args: Namespace, report: Report, result: Any) -> None:
+    """Print `report` as text or, with --json, `result` as JSON; with --html, also write the page."""
+    if getattr(args, "html", None):
+        page = to_html(report, command=args.command_line, seed=getattr(args, "seed", None))
+        write_atomically(args.html, page)
+        tell(f"wrote {args.html}")
+    if args.json:
+        print_json(result)
+    else:
+        sys.stdout.write(
+            to_text(report, width=max(40, min(88, shutil.get_terminal_size((88, 24)).columns)))
+        )
+
+
+def print_json(result: Any) -> None:
+    """Print strict JSON."""
+    print(json.dumps(plain(result), indent=2, allow_nan=False))
+
+
+def plain(value: Any) -> Any:
+    """A value as JSON can hold it. NaN becomes None, and the infinities "inf" and "-inf".
+
+    >>> plain({1: np.array([0.5, np.nan, -np.inf])})
+    {'1': [0.5, None, '-inf']}
+    """
+    if is_dataclass(value) and not isinstance(value, type):
+        public = (field.name for field in fields(value) if not field.name.startswith("_"))
+        return {name: plain(getattr(value, name)) for name in public}
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return str(value) if isinstance(value, PathLike) else value
+
+
+def write_csv(path: FilePath | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write CSV in UTF-8, to stdout if there is no path. No text in it can run as a formula."""
+    text = csv_text(header, rows)
+    content = text.encode(errors="backslashreplace")
+    if path is not None and path != "-":
+        write_atomically(path, content)
+    elif sys.stdout.isatty():
+        print(*map(printable, text.split("\n")[:-1]), sep="\n")
+    elif hasattr(sys.stdout, "buffer"):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+    else:
+        sys.stdout.write(text)
+
+
+def check_destinations(args: Namespace) -> None:
+    """Before any long work, refuse an --html or --output that can't be written or is an input."""
+    given = {name: value for name, value in vars(args).items() if isinstance(value, str | Path)}
+    for name in ("html", "output"):
+        if (
+            (path := given.get(name)) is None
+            or path == "-"
+            or (name == "output" and Path(path).is_dir())
+        ):
+            continue
+        check_writable(path)
+        inputs = [given[key] for key in _INPUTS if key in given and Path(given[key]).is_file()]
+        if Path(path).is_file() and any(map(Path(path).samefile, inputs)):
+            raise InputError(f"{path} is also an input, and would be lost; write to another file")
+    if "html" in given:
+        require_matplotlib()
+
+
+_INPUTS = ("data", "model", "new", "train", "scores", "validation")
+
+
+def tell(message: str) -> None:
+    """One line on stderr, in which a user's text can't act on the terminal."""
+    erase = "\r\x1b[K" if sys.stderr.isatty() else ""  # a line of progress may be there
+    print(f"{erase}refimpl: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def show_warnings_plainly() -> None:
+    """From now on, show each warning once, as a line without Python's file and source."""
+    shown = set()
+
+    def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            tell(f"warning: {message}")
+
+    warnings.simplefilter("always", RefimplWarning)
+    warnings.showwarning = show_once
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Progress | None]:
+    """A `progress=` callback that shows the time left on a terminal, and None elsewhere."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    start, drawn = time.monotonic(), -math.inf
+
+    def draw(text: str) -> None:
+        room = shutil.get_terminal_size().columns - 1
+        print(f"\r{printable(text)[:room]}\x1b[K", end="", file=sys.stderr, flush=True)
+
+    def update(done: int, total: int) -> None:
+        nonlocal drawn
+        now = time.monotonic()
+        if done and now - drawn >= 0.1:
+            drawn = now
+            left = duration((now - start) * (total - done) / done)
+            draw(f"{label}: {done:,} of {total:,}, about {left} left")
+
+    draw(f"{label} ...")
+    try:
+        yield update
+    finally:
+        draw("")
+
+
+def duration(seconds: float) -> str:
+    """A time, roughly.
+
+    >>> duration(4.2), duration(200), duration(9000)
+    ('5 s', '3 min', '2.5 h')
+    """
+    if seconds < 90:
+        return f"{math.ceil(seconds)} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,110 @@
+"""How a table was read: in brief for any report, and in full for `refimpl describe`."""
+
+from typing import Any
+
+from refimpl.data import about, names
+from refimpl.data.options import counted
+from refimpl.data.reading import ColumnSummary, Reading
+from refimpl.reports.document import Block, Grid, Heading, Report
+
+_MOST_CLASSES = 6
+_MOST_COLUMNS = 200
+
+
+def reading_blocks(reading: Reading, positive: Any = None) -> list[Block]:
+    """A short section on how the table was read, and which class is the positive one."""
+    blocks: list[Block] = [Heading("How the table was read"), _overview(reading, positive)]
+    if reading.about is None:
+        read_as = "; ".join(f"{guess.topic}: {guess.choice}" for guess in reading.guesses)
+        blocks.append(f"Read with {read_as}. refimpl describe shows each column.")
+    return blocks + [f"Warning: {message}" for message in reading.warnings]
+
+
+def description_report(
+    reading: Reading, positive: Any = None, problem: str | None = None
+) -> Report:
+    """Everything about how a table was read. `problem` says why it can't be learnt from."""
+    blocks: list[Block] = []
+    if problem:
+        blocks += [Heading("Why it can't be learnt from"), problem]
+    if reading.warnings:
+        blocks += [Heading("Warnings"), *reading.warnings]
+    if origin := reading.about:
+        credit = f"{origin.title}, from the UCI Machine Learning Repository, by {origin.credit}."
+        story = f"{origin.subject} {origin.rule} {origin.changes}"
+        blocks += [Heading("Origin"), f"{credit} Licence: {origin.licence}.", story]
+    else:
+        rows = [[guess.topic, guess.choice, guess.flag] for guess in reading.guesses]
+        blocks += [Heading("Format"), Grid(["what", "read as", "to change it"], rows, labels=3)]
+    if classes := reading.classes():
+        rows = [[str(label), f"{n:,}", _share(n, len(reading.X))] for label, n in classes.items()]
+        blocks += [Heading("Classes"), Grid(["class", "rows", "share"], rows)]
+    columns = reading.columns()
+    header = ["column", "kind", "use", "values", "distinct", "missing"]
+    shown = (
+        columns if len(columns) <= _MOST_COLUMNS else [*columns[: _MOST_COLUMNS - 1], columns[-1]]
+    )
+    blocks += [Heading("Columns"), Grid(header, [_row(column) for column in shown], labels=4)]
+    if len(shown) < len(columns):
+        blocks.append(f"{len(columns) - len(shown):,} more columns are listed with --json.")
+    return Report(f"How {reading.source} is read", _overview(reading, positive), blocks)
+
+
+def catalogue_report() -> Report:
+    """The bundled sets."""
+    rows = [[entry.name, entry.kind, entry.title] for entry in map(about, names())]
+    return Report(
+        "The bundled sets",
+        "Any of these names can stand for a file. refimpl describe NAME gives a set's makers, "
+        "licence, classes and columns.",
+        [Grid(["name", "kind", "title"], rows, labels=3)],
+    )
+
+
+def _overview(reading: Reading, positive: Any) -> str:
+    columns, (rows, width) = reading.columns(), reading.X.shape
+    nominal = int(reading.X.nominal.sum())
+    missing = sum(column.missing for column in columns if column.role == "feature")
+    sentences = [
+        f"{reading.source} has {counted(rows, 'row')} and "
+        f"{counted(width, 'feature' if reading.target else 'column')} ({width - nominal:,} numeric, "
+        f"{nominal:,} nominal), with {counted(missing, 'missing cell') if missing else 'no missing cells'}."
+    ]
+    if classes := reading.classes():
+        parts = [f"{label} ({n:,}, {_share(n, rows)})" for label, n in classes.items()]
+        parts[_MOST_CLASSES:] = [f"and {len(parts) - _MOST_CLASSES} more"] * (
+            len(parts) > _MOST_CLASSES
+        )
+        sentences.append(f"The classes, in {reading.target!r}, are {', '.join(parts)}.")
+    if positive is not None:
+        rarest = (
+            classes.get(positive)
+            == min(classes.values(), default=0)
+            < max(classes.values(), default=0)
+        )
+        why = f", the {'rarer' if len(classes) == 2 else 'rarest'}" if rarest else ""
+        sentences.append(f"The positive class is {positive}{why}; --positive names another.")
+    if left_out := [column.name for column in columns if column.role == "left out"]:
+        more = f" and {len(left_out) - 8} more" if len(left_out) > 8 else ""
+        sentences.append(f"Left out: {', '.join(left_out[:8])}{more}.")
+    return " ".join(sentences)
+
+
+def _row(column: ColumnSummary) -> list[str]:
+    if all(isinstance(value, float) for value in column.extent):
+        values = " to ".join(dict.fromkeys(f"{value:.8g}" for value in column.extent))
+    else:
+        values = ", ".join([*column.extent, *["..."] * (column.distinct > len(column.extent))])
+    values = values if len(values) <= 30 else values[:27].rstrip(", .") + "..."
+    return [
+        column.name,
+        column.kind,
+        column.role,
+        values,
+        f"{column.distinct:,}",
+        f"{column.missing:,}",
+    ]
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count / total:.{1 if count / total >= 0.001 else 3}%}"
