@@ -1,1 +1,38 @@
-"""The costs package."""
+"""From a probability to a decision and its price: benefits, thresholds, pricing and priors."""
+
+from refimpl.costs.bayes import adjust_prior, bayes_decision, positive_predictive_value
+from refimpl.costs.benefits import Benefits
+from refimpl.costs.curves import CostCurve, cost_curve
+from refimpl.costs.pricing import (
+    break_even_benefit,
+    break_even_rate,
+    net_present_value,
+    present_value,
+)
+from refimpl.costs.thresholds import (
+    BenefitCurve,
+    BestThreshold,
+    Savings,
+    benefit_curve,
+    best_threshold,
+    savings,
+)
+
+__all__ = [
+    "BenefitCurve",
+    "Benefits",
+    "BestThreshold",
+    "CostCurve",
+    "Savings",
+    "adjust_prior",
+    "bayes_decision",
+    "benefit_curve",
+    "best_threshold",
+    "break_even_benefit",
+    "break_even_rate",
+    "cost_curve",
+    "net_present_value",
+    "positive_predictive_value",
+    "present_value",
+    "savings",
+]
