@@ -1,1 +1,18 @@
-"""The ensembles package."""
+"""Many models in place of one: bagging, the Hellinger forest and boosting."""
+
+from refimpl.ensembles.adaboost import AdaBoost, samme_round
+from refimpl.ensembles.bagging import Bagging, out_of_bag_mean
+from refimpl.ensembles.bags import bootstrap_counts
+from refimpl.ensembles.forest import HellingerForest
+from refimpl.ensembles.smoteboost import SMOTEBoost, m2_round
+
+__all__ = [
+    "AdaBoost",
+    "Bagging",
+    "HellingerForest",
+    "SMOTEBoost",
+    "bootstrap_counts",
+    "m2_round",
+    "out_of_bag_mean",
+    "samme_round",
+]

@@ -78,14 +78,9 @@ class DecisionTree(Classifier):
     def fit(self, X: Data, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree. A weight of k acts as k copies of its row, and 0 as none."""
         table, codes, weights = self._learn_inputs(X, y, sample_weight)
-        if not reaches(weights.sum(), 2) and np.count_nonzero(weights) > 1:
-            warn(
-                f"the weights sum to {weights.sum():g}, which is too few rows to split: a weight "
-                "counts as that many rows, so scale fractional weights to a mean of 1"
-            )
-        fit_together(
-            [self], Training.of(table, codes, len(self.classes_)), self.classes_, weights[None]
-        )
+        warn_if_too_light(self, weights)
+        data = Training.of(table, codes, len(self.classes_))
+        fit_together([self], data, self.classes_, weights[None])
         return self
 
     def apply(self, X: Data) -> Ints:
@@ -170,6 +165,16 @@ def fit_together(
     for tree, nodes in zip(trees, grown, strict=True):
         tree.classes_, tree.columns_ = classes, columns
         tree.nodes_ = nodes if confidence is None else pruned(nodes, confidence)
+
+
+def warn_if_too_light(estimator: object, weights: Floats) -> None:
+    """Weights that sum to 1, as other libraries like them, would leave a tree a single leaf."""
+    too_light = np.count_nonzero(weights) > 1 and not reaches(weights.sum(), 2)
+    if too_light and isinstance(estimator, DecisionTree):
+        warn(
+            f"the weights sum to {weights.sum():g}, which is too few rows to split: a weight "
+            "counts as that many rows, so scale fractional weights to a mean of 1"
+        )
 
 
 def _depth_limit(max_depth: int | None) -> float:

@@ -1,0 +1,120 @@
+"""Drawing bags of rows, and fitting a member to each."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.checks import whole_number
+from refimpl.core.errors import InputError
+from refimpl.core.members import clone, fit_member
+from refimpl.core.table import Table
+from refimpl.core.types import Array, Floats, Ints, Model
+from refimpl.sampling.amounts import Classes
+from refimpl.sampling.chains import resample
+from refimpl.sampling.sampler import Sample
+from refimpl.trees import DecisionTree
+from refimpl.trees.growth import Training
+from refimpl.trees.rules import TOLERANCE
+from refimpl.trees.tree import fit_together, warn_if_too_light
+
+_CELLS_AT_ONCE = 1_500_000
+"""Trees grow together until their tables add up to this: few Python calls, yet little memory."""
+
+
+def bootstrap_counts(draws: Any, n_rows: int) -> Ints:
+    """How often each row was drawn. Fitting with these as weights is fitting on the bag.
+
+    With `n_rows` uniform draws, a row is missed with probability (1 - 1/n)^n, about 1/e.
+
+    >>> bootstrap_counts([2, 0, 2, 2], 4).tolist()
+    [1, 0, 3, 0]
+    """
+    rows, n = np.asarray(draws), whole_number(n_rows, "n_rows")
+    if rows.ndim != 1 or rows.dtype.kind not in "iu" or ((rows < 0) | (rows >= n)).any():
+        raise InputError(f"draws must be a list of row numbers from 0 to {n - 1}")
+    return np.bincount(rows.astype(np.intp), minlength=n)
+
+
+def hard_votes(proba: Floats) -> Floats:
+    """1 for each row's most probable class; of those equal within the tolerance, the first."""
+    best = (proba >= proba.max(axis=1, keepdims=True) - TOLERANCE).argmax(axis=1)
+    return np.asarray(best[:, None] == np.arange(proba.shape[1]), dtype=float)
+
+
+def fit_to_sample(estimator: Model, sample: Sample) -> Model:
+    """Fit a member. Many estimators refuse rows of one class; a leaf then stands in."""
+    if len(np.unique(sample.y)) == 1 and not isinstance(estimator, DecisionTree):
+        estimator = DecisionTree(smoothing=None)
+    return fit_member(estimator, sample.table, sample.y, sample.weights)
+
+
+@dataclass(frozen=True)
+class Bags:
+    """The bags of one ensemble. A bag, and its member, follow from one seed."""
+
+    estimator: Model
+    sampler: Any
+    data: Training
+    classes: Array
+    weights: Floats
+    minority: Any
+
+    @classmethod
+    def of(
+        cls, estimator: Model, sampler: Any, table: Table, y: Ints, classes: Array, weights: Floats
+    ) -> "Bags":
+        """The minority is the table's, though chance may make another class the rarest in a bag."""
+        warn_if_too_light(estimator, weights)
+        present = Classes.of(classes[y[weights > 0]])
+        data = Training.of(table, y, len(classes))
+        return cls(estimator, sampler, data, classes, weights, present.labels[present.minority])
+
+    def counts(self, seed: int) -> Ints:
+        """A bootstrap of the rows whose weight is not 0, as each row's number of copies."""
+        rows = np.flatnonzero(self.weights)
+        own_stream = np.random.default_rng([seed, 1])  # the member draws from `seed` itself
+        draws = own_stream.integers(len(rows), size=len(rows))
+        return bootstrap_counts(rows[draws], len(self.weights))
+
+    def sample(self, seed: int) -> Sample:
+        """A bag written out row by row, after the sampler."""
+        rows = np.arange(len(self.weights)).repeat(self.counts(seed))
+        return self.sampled(rows, self.weights[rows], seed)
+
+    def sampled(self, rows: Ints, weights: Floats, seed: int) -> Sample:
+        """These rows, with these weights, after the sampler."""
+        table, y = self.data.table[rows], self.classes[self.data.y[rows]]
+        return resample(self.sampler, table, y, weights, seed=seed, minority=self.minority)
+
+    def batches(self, seeds: Sequence[int]) -> list[Sequence[int]]:
+        """The seeds, in groups that are fitted together."""
+        size = 1
+        if type(self.estimator) is DecisionTree:
+            size += _CELLS_AT_ONCE // (self.data.table.values.size * max(len(self.classes) // 2, 1))
+        if self.sampler is not None:  # each root then starts with the bins of all the samples
+            size = min(size, 2 * math.isqrt(size))
+        return [seeds[start : start + size] for start in range(0, len(seeds), size)]
+
+    def members(self, seeds: Sequence[int]) -> list[Model]:
+        """The fitted members of these bags."""
+        members = [clone(self.estimator, seed) for seed in seeds]
+        if type(self.estimator) is not DecisionTree:
+            return list(map(fit_to_sample, members, map(self.sample, seeds)))
+        if self.sampler is None:
+            data, weights = self.data, np.array(list(map(self.counts, seeds))) * self.weights
+        else:
+            data, weights = self._stacked(list(map(self.sample, seeds)))
+        fit_together(members, data, self.classes, weights)
+        return members
+
+    def _stacked(self, samples: Sequence[Sample]) -> tuple[Training, Floats]:
+        """One table of all the samples, and for each tree weights that keep only its own."""
+        table = self.data.table.with_values(np.concatenate([s.table.values for s in samples]))
+        y = self.classes.searchsorted(np.concatenate([s.y for s in samples]))
+        owner = np.arange(len(samples)).repeat([len(s.y) for s in samples])
+        weights = np.zeros((len(samples), len(y)))
+        weights[owner, np.arange(len(y))] = np.concatenate([s.weights for s in samples])
+        return Training.of(table, y, len(self.classes)), weights
