@@ -1,0 +1,57 @@
+"""Handing an injector's result back in the containers that the data came in."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.containers import is_frame
+from refimpl.core.table import Table, in_container_of
+from refimpl.core.types import Array, Bools, Data, Floats
+
+
+def rows_of(X: Data, y: Any, kept: Bools) -> tuple[Data, Any]:
+    """Copies of the kept rows and of their labels."""
+    return _taken(X, kept), _taken(y, kept)
+
+
+def without_column(X: Data, j: int) -> Data:
+    """`X` without the column at position j."""
+    if isinstance(X, Table):
+        return X.drop([j])
+    if isinstance(X, list):
+        return [[cell for k, cell in enumerate(row) if k != j] for row in X]
+    others = np.arange(X.shape[1]) != j
+    return X.iloc[:, others] if is_frame(X) else X[:, others]
+
+
+def with_cells(X: Data, table: Table, columns: Mapping[int, Floats]) -> Data:
+    """A copy of `X`, whose table is `table`, with these coded columns. Missing cells stay so."""
+    values = table.values.copy()
+    for j, column in columns.items():
+        values[:, j] = np.where(np.isnan(values[:, j]), np.nan, column)
+    if np.array_equal(values, table.values, equal_nan=True):
+        return _taken(X, np.ones(len(table), dtype=bool))
+    changed = in_container_of(X, table.with_values(values))
+    if not is_frame(X):
+        return changed
+    frame = X.copy()  # the other columns keep their dtypes
+    for j in columns:
+        frame.isetitem(j, changed.iloc[:, j].set_axis(X.index))
+    return frame
+
+
+def with_labels(y: Any, labels: Array) -> Any:
+    """These labels in the kind of container that `y` is: Series, list or array."""
+    if hasattr(y, "iloc") and y.ndim == 1:
+        return type(y)(labels.tolist(), index=y.index, name=y.name, dtype=y.dtype)
+    return labels.tolist() if isinstance(y, list | tuple) else labels.copy()
+
+
+def _taken(rows: Any, kept: Bools) -> Any:
+    if hasattr(rows, "iloc"):
+        return rows.iloc[kept].copy()
+    if isinstance(rows, list | tuple):
+        chosen = (row for row, keep in zip(rows, kept, strict=True) if keep)
+        return [list(row) if np.ndim(row) else row for row in chosen]
+    return rows[kept] if isinstance(rows, Table) else np.asanyarray(rows)[kept]

@@ -1,0 +1,78 @@
+"""Getting one score per row out of a fitted model, ours or anyone's."""
+
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.checks import as_floats, as_vector
+from refimpl.core.containers import is_frame
+from refimpl.core.errors import InputError, listing
+from refimpl.core.estimator import Estimator
+from refimpl.core.members import input_for
+from refimpl.core.table import Table
+from refimpl.core.types import Array, Data, Floats, Model
+
+
+def model_classes(model: Model) -> Array | None:
+    """The labels that a fitted classifier knows; None for a function or no model."""
+    if hasattr(model, "classes_"):
+        return np.asarray(model.classes_)
+    if hasattr(model, "fit"):
+        name = model.__name__ if isinstance(model, type) else type(model).__name__
+        raise InputError(
+            f"the {name} is not a fitted classifier; fit it first, on other rows than the "
+            "validation rows"
+        )
+    return None
+
+
+def default_threshold(model: Model) -> float:
+    """0 for a model that has only margins, and else 1/2."""
+    margins = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
+    return 0.0 if margins else 0.5
+
+
+def watched_columns(model: Model, X: Data) -> Table:
+    """The validation rows in the columns that the model uses, as far as it says which."""
+    if isinstance(model, Estimator) and hasattr(model, "columns_"):
+        return Table.conform(model.columns_, X, owner=type(model).__name__)
+    names = getattr(model, "feature_names_in_", None)
+    if names is not None and is_frame(X):
+        if absent := [name for name in names if name not in X.columns]:
+            raise InputError(f"the model needs the column(s) {listing(absent)}, which X lacks")
+        X = X[list(names)]
+    return Table.from_data(X)
+
+
+def model_scores(model: Model, X: Data, table: Table, positive: Any) -> Floats:
+    """The model's score of the positive class for the rows `X`, whose table is `table`."""
+    rows = _model_input(model, X, table)
+    if hasattr(model, "predict_proba"):
+        output = as_floats(model.predict_proba(rows), "the model's probabilities")
+    elif hasattr(model, "decision_function"):
+        output = as_floats(model.decision_function(rows), "the model's margins")
+        output = np.column_stack([-output, output]) if output.ndim == 1 else output
+    elif callable(model):
+        output = as_floats(model(X), "the model's scores")
+    else:
+        raise InputError(
+            f"{type(model).__name__} gives no scores; a monitor needs a model with predict_proba "
+            "or decision_function, a function from rows to scores, or None and scores="
+        )
+    classes = model_classes(model)
+    if output.ndim == 2 and classes is not None:
+        output = output[:, classes.tolist().index(positive)]
+    return as_vector(output, "the model's score", len(table))
+
+
+def _model_input(model: Model, X: Data, table: Table) -> Data:
+    """Another library's model gets the rows as the user has them, for that is how it was fitted."""
+    if isinstance(model, Estimator):
+        return table
+    if is_frame(X):
+        labels = {str(label): label for label in X.columns}
+        by_name = table.named and all(name in labels for name in table.names)
+        return X[[labels[name] for name in table.names]] if by_name else X
+    if hasattr(model, "feature_names_in_"):
+        return table.to_frame()
+    return input_for(model, table) if isinstance(X, Table) else X
