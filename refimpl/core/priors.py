@@ -13,12 +13,12 @@ def with_new_priors(proba: Floats, old: Floats, new: Floats) -> Floats:
 
     Args:
         proba: (..., classes) probabilities.
-        old: (classes,) the shares of the classes behind `proba`.
-        new: (classes,) their shares now.
+        old: (..., classes) the shares of the classes behind `proba`.
+        new: (..., classes) their shares now.
 
     >>> with_new_priors(np.array([0.5, 0.5]), np.array([0.5, 0.5]), np.array([0.75, 0.25])).tolist()
     [0.75, 0.25]
     """
-    weighted = proba * np.divide(new, old, out=np.zeros(len(old)), where=old > 0)
+    weighted = proba * (new / np.where(old > 0, old, np.inf))
     weighted = np.where(weighted.any(axis=-1, keepdims=True), weighted, new)
     return np.asarray(weighted / weighted.sum(axis=-1, keepdims=True))

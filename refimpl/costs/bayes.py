@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from refimpl.core.checks import as_floats, as_probabilities, number_in
+from refimpl.core.checks import as_floats, as_probabilities
 from refimpl.core.errors import InputError
 from refimpl.core.priors import with_new_priors
 from refimpl.core.types import Floats
@@ -22,8 +22,11 @@ def positive_predictive_value(prevalence: Any, sensitivity: Any, specificity: An
     10102
     """
     prevalence = as_probabilities(prevalence, "prevalence")
-    true_alarms = prevalence * as_probabilities(sensitivity, "sensitivity")
-    false_alarms = (1 - prevalence) * (1 - as_probabilities(specificity, "specificity"))
+    sensitivity = as_probabilities(sensitivity, "sensitivity")
+    specificity = as_probabilities(specificity, "specificity")
+    _check_shapes(prevalence=prevalence, sensitivity=sensitivity, specificity=specificity)
+    true_alarms = prevalence * sensitivity
+    false_alarms = (1 - prevalence) * (1 - specificity)
     if np.any(true_alarms + false_alarms == 0):
         raise InputError(
             "at these rates nobody is flagged, so the share of true alarms is 0/0; "
@@ -42,28 +45,29 @@ def adjust_prior(p: Any, *, trained_on: Any, deployed_on: Any) -> Amount:
     Args:
         p: The probability of the positive class, in any shape; or (rows, classes) probabilities.
             Two columns that sum to 1 are taken to be the negative class and the positive.
-        trained_on: The positives' share of the training rows, between 0 and 1; or with
-            (rows, classes) probabilities, each class's share.
+        trained_on: The positives' share of the training rows, between 0 and 1, which
+            broadcasts against p; or with (rows, classes) probabilities, each class's share.
         deployed_on: The same, where the model is used. It may be 0 or 1.
 
     >>> round(adjust_prior(0.9, trained_on=0.5, deployed_on=0.01), 4)
     0.0833
     """
     p = as_probabilities(p, "p")
-    if np.size(trained_on) > 1 or np.size(deployed_on) > 1:
-        old, new = _shares(trained_on, "trained_on"), _shares(deployed_on, "deployed_on")
-        if not old.shape == new.shape == _shares(p, "p").shape[-1:] or not old.all():
-            raise InputError(
-                "trained_on and deployed_on must hold a share for each column of p, and every "
-                "share in trained_on must be above 0"
-            )
-        return with_new_priors(p, old, new)
-    before = number_in(plain(trained_on), "trained_on", 0, 1, ends="()")
-    after = number_in(plain(deployed_on), "deployed_on", 0, 1)
-    old, new = np.array([1 - before, before]), np.array([1 - after, after])
-    if p.ndim == 2 and p.shape[1] == 2 and _sum_to_one(p):
-        return with_new_priors(p, old, new)
-    return plain(with_new_priors(np.stack([1 - p, p], axis=-1), old, new)[..., 1])
+    old, new = (
+        as_probabilities(trained_on, "trained_on"),
+        as_probabilities(deployed_on, "deployed_on"),
+    )
+    if ((old == 0) | (old == 1)).any():
+        raise InputError("trained_on must lie strictly between 0 and 1: every class has to be seen")
+    if old.ndim == new.ndim == 0 and p.ndim == 2 and p.shape[1] == 2 and _sum_to_one(p):
+        return with_new_priors(p, _both_classes(old), _both_classes(new))
+    if old.ndim == 1 and (p.ndim > 1 or (p.ndim == 1 and _sum_to_one(old) and _sum_to_one(p))):
+        if not old.shape == new.shape == p.shape[-1:]:
+            raise InputError("trained_on and deployed_on must hold a share for each column of p")
+        old, new = _shares(old, "trained_on"), _shares(new, "deployed_on")
+        return with_new_priors(_shares(p, "p"), old, new)
+    _check_shapes(p=p, trained_on=old, deployed_on=new)
+    return plain(with_new_priors(*map(_both_classes, (p, old, new)))[..., 1])
 
 
 def bayes_decision(proba: Any, benefits: Any) -> Any:
@@ -90,6 +94,18 @@ def bayes_decision(proba: Any, benefits: Any) -> Any:
     best = expected.argmax(axis=-1, keepdims=True)
     slack = TOLERANCE * np.maximum(summed, np.take_along_axis(summed, best, axis=-1))
     return plain((expected >= expected.max(axis=-1, keepdims=True) - slack).argmax(axis=-1))
+
+
+def _both_classes(p: Floats) -> Floats:
+    return np.moveaxis(np.array([1 - p, p]), 0, -1)
+
+
+def _check_shapes(**arrays: Floats) -> None:
+    try:
+        np.broadcast_shapes(*(array.shape for array in arrays.values()))
+    except ValueError:
+        found = ", ".join(f"{name} is {array.shape}" for name, array in arrays.items())
+        raise InputError(f"the shapes don't match ({found}); use one, or single numbers") from None
 
 
 def _matrix(benefits: Any, proba: Floats) -> Floats:
