@@ -9,6 +9,25 @@ from refimpl.reports.document import Grid, Heading, Picture, Preformatted, Repor
 from refimpl.reports.latex import to_latex
 from refimpl.reports.markdown import to_markdown
 from refimpl.reports.page import to_html
+from refimpl.reports.plots import (
+    plot_benefit,
+    plot_cost_curve,
+    plot_critical_difference,
+    plot_decision_regions,
+    plot_degradation,
+    plot_feature_shift,
+    plot_intervals,
+    plot_precision_recall,
+    plot_reliability,
+    plot_resampling,
+    plot_roc,
+    plot_rows,
+    plot_series,
+    plot_shift,
+    plot_split_surface,
+    plot_tree,
+    plot_wrapper_path,
+)
 from refimpl.reports.text import to_text
 
 __all__ = [
@@ -17,6 +36,23 @@ __all__ = [
     "Picture",
     "Preformatted",
     "Report",
+    "plot_benefit",
+    "plot_cost_curve",
+    "plot_critical_difference",
+    "plot_decision_regions",
+    "plot_degradation",
+    "plot_feature_shift",
+    "plot_intervals",
+    "plot_precision_recall",
+    "plot_reliability",
+    "plot_resampling",
+    "plot_roc",
+    "plot_rows",
+    "plot_series",
+    "plot_shift",
+    "plot_split_surface",
+    "plot_tree",
+    "plot_wrapper_path",
     "require_matplotlib",
     "to_html",
     "to_latex",

@@ -34,7 +34,7 @@ _PAGE = """<!doctype html>
 </body>
 </html>
 """
-_LEGIBLE_PIXELS_PER_INCH = 54  # on a narrower screen a picture scrolls and stops shrinking
+_LEGIBLE_PIXELS_PER_INCH = 49  # on a narrower screen a picture scrolls and stops shrinking
 _LONG_CELL = 28  # characters; a longer cell is a sentence, and may wrap
 
 

@@ -1,0 +1,100 @@
+"""Curves that judge scores against the true labels.
+
+`scores` is one number per row, or a mapping from models' names to such scores.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from refimpl import metrics
+from refimpl.core.labels import is_positive
+from refimpl.reports.canvas import axes
+from refimpl.reports.plots.style import GUIDE_LINE, dots, finish, legend, line, literal, n_series
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+UNIT = (-0.02, 1.02)
+
+
+def plot_roc(y: Any, scores: Any, *, positive: Any = None, ax: Axes | None = None) -> Axes:
+    """The ROC curve of each model, with its AUROC. Guessing follows the dotted diagonal.
+
+    >>> plot_roc([0, 0, 1, 1], {"tree": [0.1, 0.4, 0.4, 0.8]}).get_legend_handles_labels()[1]
+    ['tree: AUROC 0.875']
+    """
+    ax = axes(ax, (4.8, 4.4))
+    for i, name, values in each_model(ax, scores):
+        curve = metrics.roc_curve(y, values, positive=positive)
+        area = metrics.auroc(y, values, positive=positive)
+        ax.plot(curve.fpr, curve.tpr, label=_label(name, "AUROC", area), **line(i))
+    ax.plot([0, 1], [0, 1], **GUIDE_LINE)
+    ax.set(xlim=UNIT, ylim=UNIT)
+    legend(ax, inside="lower right")
+    return finish(ax, "false positive rate", "true positive rate")
+
+
+def plot_precision_recall(
+    y: Any, scores: Any, *, positive: Any = None, ax: Axes | None = None
+) -> Axes:
+    """Precision against recall, in steps whose area is the average precision (AP).
+
+    Guessing follows the dotted line, at the prevalence.
+
+    >>> plot_precision_recall([0, 0, 1, 1], [0.1, 0.4, 0.4, 0.8]).get_legend_handles_labels()[1]
+    ['AP 0.833']
+    """
+    ax = axes(ax, (4.8, 4.4))
+    for i, name, values in each_model(ax, scores):
+        precision, recall, _ = metrics.precision_recall_curve(y, values, positive=positive)
+        label = _label(name, "AP", metrics.average_precision(y, values, positive=positive))
+        ax.step(np.r_[0, recall], np.r_[precision[0], precision], label=label, **line(i))
+    ax.axhline(float(is_positive(y, positive).mean()), **GUIDE_LINE)
+    ax.set(xlim=UNIT, ylim=UNIT)
+    legend(ax, inside="best")
+    return finish(ax, "recall", "precision")
+
+
+def plot_reliability(
+    y: Any,
+    scores: Any,
+    *,
+    positive: Any = None,
+    n_bins: int = 10,
+    strategy: str = "quantile",
+    ax: Axes | None = None,
+) -> Axes:
+    """The share of positives against the mean probability, in the bins of `reliability_curve`.
+
+    Probabilities that mean what they say follow the dotted diagonal.
+
+    >>> plot_reliability([0, 1], [0.25, 0.5]).get_legend_handles_labels()[1]
+    ['Brier 0.156']
+    """
+    ax = axes(ax, (4.8, 4.4))
+    for i, name, p in each_model(ax, scores):
+        bins = metrics.reliability_curve(y, p, n_bins=n_bins, strategy=strategy, positive=positive)
+        label = _label(name, "Brier", metrics.brier(y, p, positive=positive))
+        ax.plot(bins.predicted, bins.observed, label=label, markersize=5, **line(i) | dots(i))
+    top = min(1.0, max(0.01, 1.1 * max(ax.dataLim.max)))
+    ax.axline((0, 0), slope=1, **GUIDE_LINE)
+    ax.set(xlim=np.multiply(UNIT, top), ylim=np.multiply(UNIT, top))
+    legend(ax, inside="best")
+    return finish(ax, "predicted probability", "observed share of positives")
+
+
+def each_model(ax: Axes, scores: Any) -> Iterator[tuple[int, str, Any]]:
+    """The number of each model's series on these axes, its name if any, and its scores."""
+    if not isinstance(scores, Mapping):
+        yield n_series(ax), "", scores
+        return
+    for i, (name, values) in enumerate(scores.items(), start=n_series(ax)):
+        yield i, literal(name), values
+
+
+def _label(name: str, measure: str, value: float) -> str:
+    return f"{name}{': ' if name else ''}{measure} {value:.3f}"

@@ -1,0 +1,123 @@
+"""One feature's distribution before and after a shift."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from refimpl.core.errors import InputError
+from refimpl.core.table import Table
+from refimpl.core.types import Array, Floats
+from refimpl.reports.canvas import axes
+from refimpl.reports.plots.style import BLUE, RED, finish, legend, literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from refimpl.drift.results import Shift
+
+_LOOKS: tuple[dict[str, Any], ...] = (
+    {"facecolor": BLUE, "alpha": 0.45},
+    {"facecolor": "none", "edgecolor": RED, "hatch": "////", "linewidth": 1.2},
+)
+_MOST_BARS = 12
+
+
+def plot_shift(
+    before: Any,
+    after: Any,
+    *,
+    name: str = "",
+    labels: tuple[str, str] = ("before", "after"),
+    ax: Axes | None = None,
+) -> Axes:
+    """Two samples of one feature, as shares of their rows in the same bins.
+
+    Numbers get equally wide bins, and far outliers are counted in the outermost. Text, or a few
+    distinct numbers, get a pair of bars each. The share of missing values (NaN or None) is shown.
+
+    >>> ax = plot_shift(["own", "rent"], ["rent", None], name="home")
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['own', 'rent', '(missing)']
+    """
+    if not len(before) or not len(after):
+        raise InputError("both samples must hold at least one row")
+    both = Table.from_data([[cell] for cell in (*before, *after)], names=[name])
+    pooled = both.values[:, 0]
+    samples = np.split(pooled, [len(before)])
+    distinct = np.unique(pooled[~np.isnan(pooled)])
+    if not both.nominal[0] and len(distinct) > _MOST_BARS:
+        return _histograms(axes(ax, (6.4, 3.2)), samples, name, labels)
+    bins = both.categories[0] if both.nominal[0] else [f"{value:.12g}" for value in distinct]
+    places = [distinct.searchsorted(sample) for sample in samples]  # NaN goes past the last
+    counts = np.array([np.bincount(place, minlength=len(bins) + 1) for place in places])
+    return _bars(ax, *_fewer(list(bins), counts), name, labels)
+
+
+def plot_feature_shift(shift: Shift, *, ax: Axes | None = None) -> Axes:
+    """One of the `features` of a monitor's report, or its `score`, in the monitor's own bins.
+
+    >>> from refimpl.drift import Monitor
+    >>> report = Monitor().fit([0.1, 0.9] * 50).check([0.9] * 100)
+    >>> plot_feature_shift(report.score).get_legend_handles_labels()[1]
+    ['validation', 'new']
+    """
+    h = shift.histograms
+    if h.categories:
+        bins, counts = _fewer(["(others)" if c is None else c for c in h.categories], h.counts)
+    else:
+        bins, counts = _ranges(h.edges), h.counts
+    return _bars(ax, bins, counts, shift.name, ("validation", "new"))
+
+
+def _ranges(edges: Sequence[float]) -> list[str]:
+    """The bins' names, in as few digits as tell their edges apart."""
+    for digits in range(3, 18):
+        ends = [f"{float(f'{edge:.{digits}g}'):.{max(digits, 9)}g}" for edge in edges]
+        if len(set(ends)) == len(set(edges)):
+            break
+    inner = [f"{low} to <{high}" for low, high in pairwise(ends[:-1])]
+    return inner + [" to ".join(dict.fromkeys(ends[-2:]))] * bool(ends)
+
+
+def _fewer(bins: list[Any], counts: Array) -> tuple[list[Any], Array]:
+    """Of too many categories, those whose share moved most keep a bar; the rest share one."""
+    if len(bins) <= _MOST_BARS:
+        return bins, counts
+    before, after = (counts / counts.sum(axis=1, keepdims=True))[:, :-1]
+    order = np.argsort(-np.abs(after - before), kind="stable")
+    kept, rest = np.split(order, [_MOST_BARS - 1])
+    merged = np.column_stack([counts[:, kept], counts[:, rest].sum(axis=1), counts[:, -1]])
+    return [*(bins[i] for i in kept), f"({len(rest)} more)"], merged
+
+
+def _bars(
+    ax: Axes | None, bins: list[Any], counts: Array, name: str, labels: tuple[str, str]
+) -> Axes:
+    """`counts` is (2, bins + 1), and its last column counts the missing values."""
+    names = [literal(each, 28) for each in bins] + ["(missing)"] * bool(counts[:, -1].any())
+    rows = np.arange(len(names))
+    ax = axes(ax, (6.4, 1.3 + 0.28 * len(names)))
+    for own, label, look, offset in zip(counts, labels, _LOOKS, (-0.2, 0.2), strict=True):
+        ax.barh(rows + offset, own[rows] / own.sum(), 0.38, label=literal(label), **look)
+    ax.set_yticks(rows, names)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    legend(ax)
+    return finish(ax, "share of rows", name, grid="x")
+
+
+def _histograms(ax: Axes, samples: Sequence[Floats], name: str, labels: tuple[str, str]) -> Axes:
+    pooled = np.concatenate(samples)
+    least, low, high, most = np.nanquantile(pooled, [0, 0.02, 0.98, 1])
+    reach = (high - low) or np.inf
+    edges = np.linspace(max(least, low - reach), min(most, high + reach), 25)
+    for sample, label, look in zip(samples, labels, _LOOKS, strict=True):
+        missing = np.isnan(sample)
+        counts, _ = np.histogram(sample[~missing].clip(edges[0], edges[-1]), edges)
+        note = f" ({100 * missing.mean():.3g}% missing)" if missing.any() else ""
+        ax.stairs(counts / len(sample), edges, fill=True, label=literal(label) + note, **look)
+    legend(ax)
+    return finish(ax, name, "share of rows", grid="y")
