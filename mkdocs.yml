@@ -38,6 +38,8 @@ plugins:
         python:
           paths: [.]
           options:
+            extensions: [docs/tools/doctests.py]
+            docstring_section_style: list
             filters: ["!^_"]
             members_order: source
             merge_init_into_class: true
@@ -88,10 +90,31 @@ nav:
           - guide/tipping-points.md
       - guide/oracle.md
   - Course:
+      - course/map.md
+      - course/slide.md
+      - course/errata.md
       - course/notation.md
+      - course/glossary.md
+      - course/teaching.md
   - Manual:
       - manual/reports.md
   - Benchmarks:
       - benchmarks/index.md
   - Reference:
       - reference/refimpl.md
+      - reference/data.md
+      - reference/metrics.md
+      - reference/stats.md
+      - reference/trees.md
+      - reference/sampling.md
+      - reference/costs.md
+      - reference/ensembles.md
+      - reference/tuning.md
+      - reference/experiments.md
+      - reference/drift.md
+      - reference/storage.md
+      - reference/reports.md
+      - reference/oracle.md
+      - reference/core.md
+      - reference/cli.md
+  - Contributing: contributing.md

@@ -5,6 +5,7 @@ import inspect
 import pkgutil
 import re
 import textwrap
+from itertools import groupby
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -17,14 +18,22 @@ def fenced(text, language, title=None):
     return f"{fence}{language}{titled}\n{text.rstrip()}\n{fence}"
 
 
-def source_listing(dotted_name, *, full=False):
-    """A function, method or class, its docstring cut to the first line unless `full`."""
+def source_listings(dotted_names, *, full=False):
+    """Functions, methods or classes, under their files' names. Docstrings are cut unless `full`."""
+    shown = (lambda code: code.rstrip()) if full else with_short_docstrings
+    return [
+        fenced("\n\n\n".join(shown(code) for _, code in sources), "python", file)
+        for file, sources in groupby(map(_source, dotted_names), key=lambda source: source[0])
+    ]
+
+
+def _source(dotted_name):
     thing = pkgutil.resolve_name(dotted_name)
     thing = inspect.unwrap(getattr(thing, "fget", None) or getattr(thing, "func", thing))
     code = textwrap.dedent(inspect.getsource(thing))
     path = Path(inspect.getsourcefile(thing)).resolve()
     title = "/".join(path.parts[-len(thing.__module__.split(".")) - (path.stem == "__init__") :])
-    return fenced(code if full else with_short_docstrings(code), "python", title)
+    return title, code
 
 
 def with_short_docstrings(code):

@@ -10,6 +10,9 @@ THIN = '<mspace width="0.17em"/>'
 SPACING = [  # where TeX and the converter differ
     # A + or - that names a class, as in P(L | +), is a symbol and not an operation.
     (r"<mo>(&#x0002B;|&#x02212;)</mo>(?=</mrow>|<mo[^>]*>&#x00029;)", r"<mi>\1</mi>"),
+    # Browsers treat text as mere space, and so would not space the + in TP + FN.
+    (r"<mtext>([^<]*)</mtext>", r'<mi mathvariant="normal">\1</mi>'),
+    (r"<mo>&#x0002F;</mo>", "<mi>/</mi>"),
     # A logarithm stands apart from its neighbours, but not from its bracket.
     (
         r"<msub><mi>log</mi><mn>2</mn></msub>|(?<!<msub>)<mi>(ln|log|exp)</mi>",

@@ -11,7 +11,7 @@ import textwrap
 import traceback
 from pathlib import Path
 
-from .listings import ROOT, exercises, fenced, file_listing, source_listing
+from .listings import ROOT, exercises, fenced, file_listing, source_listings
 from .running import Run
 
 BLOCK_OR_VALUE = re.compile(
@@ -52,7 +52,7 @@ def _block(match, line, run):
     elif kind == "console":
         parts = [run.console(body, exit_code=int(options.get("exit", 0)))]
     elif kind == "source":
-        parts = [source_listing(name, full="full" in options) for name in body.split()]
+        parts = source_listings(body.split(), full="full" in options)
     elif kind == "file":
         parts = [file_listing(path) for path in body.split()]
     elif kind == "graded":
