@@ -23,3 +23,11 @@ def holm(pvalues: Any) -> Floats:
     adjusted = np.empty_like(p)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(adjusted, 1.0)
+
+
+def holm_over_pairs(pvalues: Floats) -> Floats:
+    """Holm's adjustment of a symmetric (methods, methods) matrix, in which a pair counts once."""
+    i, j = np.triu_indices(len(pvalues), 1)
+    adjusted = np.ones_like(pvalues)
+    adjusted[i, j] = adjusted[j, i] = holm(pvalues[i, j])
+    return adjusted

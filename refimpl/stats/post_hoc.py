@@ -16,7 +16,7 @@ from refimpl.core.checks import number_in, one_of
 from refimpl.core.errors import InputError, listing, warn
 from refimpl.core.types import Bools, Floats
 from refimpl.stats.mean_ranks import rank_groups, row_ranks, score_table
-from refimpl.stats.multiple import holm
+from refimpl.stats.multiple import holm, holm_over_pairs
 from refimpl.stats.results import METHODS
 from refimpl.stats.tails import critical_value, normal_tail, studentized_range_tail
 
@@ -111,7 +111,7 @@ def bonferroni_dunn(
         )
     ranks, names, alpha = _checked(scores, alpha, lower_is_better)
     at, family = _position(control, names, ranks), len(names) - 1
-    p, exact = _gap_pvalues(ranks, method)
+    p, exact = gap_pvalues(ranks, method)
     return _versus(ranks, names, at, p[at], np.minimum(family * p[at], 1), exact, alpha, family)
 
 
@@ -141,7 +141,7 @@ def against_control(
         return against_best(scores, alpha=alpha, lower_is_better=lower_is_better, method=method)
     ranks, names, alpha = _checked(scores, alpha, lower_is_better)
     at = _position(control, names, ranks)
-    p, exact = _gap_pvalues(ranks, method)
+    p, exact = gap_pvalues(ranks, method)
     adjusted = np.insert(holm(np.delete(p[at], at)), at, 1)
     return _versus(ranks, names, at, p[at], adjusted, exact, alpha, len(names) - 1)
 
@@ -160,11 +160,9 @@ def against_best(
     """
     ranks, names, alpha = _checked(scores, alpha, lower_is_better)
     best = _position(None, names, ranks)
-    p, exact = _gap_pvalues(ranks, method)
-    i, j = np.triu_indices(len(names), 1)
-    adjusted = np.ones_like(p)
-    adjusted[i, j] = adjusted[j, i] = holm(p[i, j])
-    return _versus(ranks, names, best, p[best], adjusted[best], exact, alpha, len(i))
+    p, exact = gap_pvalues(ranks, method)
+    pairs = math.comb(len(names), 2)
+    return _versus(ranks, names, best, p[best], holm_over_pairs(p)[best], exact, alpha, pairs)
 
 
 def _checked(scores: Any, alpha: float, lower: bool) -> tuple[Floats, tuple[str, ...], float]:
@@ -187,7 +185,7 @@ def _error(ranks: Floats) -> float:
     return math.sqrt(k * (k + 1) / (6 * n))
 
 
-def _gap_pvalues(ranks: Floats, method: str) -> tuple[Floats, bool]:
+def gap_pvalues(ranks: Floats, method: str) -> tuple[Floats, bool]:
     """The unadjusted p-value of each pair's gap, and whether they are exact."""
     n, k = ranks.shape
     sums = ranks.sum(axis=0)

@@ -1,0 +1,99 @@
+"""Rerun the talk's experiments, and judge each of its conclusions.
+
+Tables: 1 single trees, without and with sampling; 2 ensembles and sampling; 3 which bagging
+wins; 4 balanced data; 5 the forest, calibration and cost. Each finished piece is stored, so the
+same command resumes a study that was stopped.
+"""
+
+import pkgutil
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from refimpl.cli import markup, options, output
+from refimpl.core.errors import InputError
+from refimpl.core.parallel import process_pool
+from refimpl.core.table import Table
+from refimpl.core.types import Array
+from refimpl.experiments import study
+from refimpl.experiments.studies.pieces import described
+from refimpl.experiments.studies.store import FILE_NAME
+from refimpl.reports.study import study_facts, study_report
+
+EXAMPLE = """
+refimpl study --quick
+refimpl study my-sets/ --tables 1,3 --html study.html
+refimpl study --methods HD+B,hellinger-forest,sklearn.ensemble:RandomForestClassifier
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add this command's flags."""
+    add, count = parser.add_argument, options.at_least
+    sources = "folders of data files, files, or bundled sets (default: all the bundled sets)"
+    methods = "rank these: names from the study or from compare, or MODULE:CLASS of your own"
+    add("sources", nargs="*", metavar="FOLDER", help=sources)
+    add("--quick", action="store_true", help="one repeat and ensembles of 20, for a first look")
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "A,B"}
+    add("--tables", help="such as 1,2a,3 (default: all, or none with --methods)", **several)
+    add("--methods", help=methods, **several)
+    add("--folds", type=count(2), default=2, metavar="N", help="folds per repeat (default: 2)")
+    add("--repeats", type=count(1), metavar="N", help="rounds of folds (default: 5)")
+    add("--trees", type=count(1), metavar="N", help="members of an ensemble (default: 100)")
+    add("--store", default=FILE_NAME, metavar="FILE", help=f"for the pieces (default: {FILE_NAME})")
+    add("--no-store", dest="store", action="store_const", const=None, help="keep nothing")
+    markup.add_format(parser)
+    options.add_output(parser, html=True)
+    options.add_seed(parser)
+    options.add_jobs(parser, default=-1)
+    options.add_columns(parser, positive=False)
+    options.add_format(parser)
+
+
+def run(args: Namespace) -> int:
+    """Print the tables and verdicts. The exit code is 1 if a method failed."""
+
+    def reader(source: Any) -> tuple[Table, Array]:
+        reading = options.read_data(args, source)
+        return reading.X, reading.labels
+
+    methods = args.methods and [(name, _imported(name)) for name in _words(args.methods)]
+    with process_pool(args.jobs) as pool, output.progress("pieces of the study") as progress:
+        result = study(
+            args.sources or None,
+            methods=methods,
+            tables=args.tables and _words(args.tables),
+            quick=args.quick,
+            n_folds=args.folds,
+            repeats=args.repeats,
+            n_estimators=args.trees,
+            store=args.store,
+            reader=reader,
+            random_state=args.seed,
+            n_jobs=1,
+            executor=pool,
+            progress=progress,
+        )
+    if args.store:
+        output.tell(
+            f"{result.computed:,} pieces computed, {result.reused:,} read from {args.store}"
+        )
+    markup.show(args, study_report(result), study_facts(result))
+    return int(bool(result.failures))
+
+
+def _words(given: list[str]) -> list[str]:
+    return [word.strip() for words in given for word in words.split(",") if word.strip()]
+
+
+def _imported(name: str) -> Any:
+    """MODULE:NAME as an estimator, be it one or a class or function that makes one."""
+    if ":" not in name:
+        return name
+    try:
+        found = pkgutil.resolve_name(name)
+        return found() if isinstance(found, type) or not hasattr(found, "fit") else found
+    except Exception as error:  # anyone's module may raise anything
+        raise InputError(
+            f"can't make an estimator from {name!r} ({described(error)}); the module must be "
+            "installed or on PYTHONPATH, and the class or function must need no arguments"
+        ) from error

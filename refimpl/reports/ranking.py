@@ -1,0 +1,210 @@
+"""A `Ranking` as a report, with the critical-difference diagram drawn in characters."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from refimpl.experiments.ranking import CONFIDENCES, Pair, Ranking
+from refimpl.reports.document import Block, Grid, Heading, Picture, Preformatted, Report
+from refimpl.reports.plots import plot_critical_difference
+from refimpl.reports.text import printable
+from refimpl.stats import Estimate
+
+TICK = "\N{CHECK MARK}"
+_AXIS = 56
+_MOST_METHODS_IN_PAIRS = 5
+
+
+def ranking_report(ranking: Ranking) -> Report:
+    """Mean ranks, ticks, the critical-difference diagram, and wins and rank sums.
+
+    >>> from refimpl.experiments import rank
+    >>> ranking_report(rank({"tree": [0.7] * 6, "forest": [0.9] * 6})).conclusion
+    'forest ranks first. Significantly worse, at 95% confidence: tree.'
+    """
+    n, k = ranking.scores.shape
+    direction = "lower" if ranking.lower_is_better else "higher"
+    many = [friedman_sentence(ranking), Heading("Critical difference"), *_diagrams(ranking)]
+    blocks = [
+        ranks_grid(ranking),
+        _key(ranking),
+        *(many if k > 2 else []),
+        Heading("Wins and rank sums"),
+        pairs_grid([p for p in ranking.pairs if _is_shown(p, ranking)]),
+        "Wilcoxon's p-values hold for a pair chosen beforehand: they are not adjusted.",
+    ]
+    title = f"{k} methods on {n} data sets, {direction} scores being better"
+    return Report(title, _conclusion(ranking), blocks)
+
+
+def ranking_facts(ranking: Ranking) -> dict[str, Any]:
+    """The ranking as plain values, for JSON."""
+    friedman, at = ranking.friedman, ranking.methods.index(ranking.reference)
+
+    def by_method(values: Any) -> dict[str, Any]:
+        return dict(zip(ranking.methods, values.tolist(), strict=True))
+
+    return {
+        "methods": list(ranking.methods),
+        "data_sets": list(ranking.data_sets),
+        "lower_is_better": ranking.lower_is_better,
+        "best": ranking.best,
+        "reference": ranking.reference,
+        "mean_ranks": by_method(ranking.mean_ranks),
+        "mean_scores": by_method(ranking.scores.mean(axis=0)),
+        "pvalues": by_method(ranking.pvalues[at]),
+        "exact": ranking.exact,
+        "ticks": {str(level): _ticked(ranking, level) for level in CONFIDENCES},
+        "friedman": {"statistic": friedman.statistic, "pvalue": friedman.pvalue, "exact": False},
+        "iman_davenport": {
+            "statistic": friedman.iman_davenport.statistic,
+            "pvalue": friedman.iman_davenport.pvalue,
+            "exact": False,
+        },
+        "critical_difference": ranking.nemenyi.critical_difference,
+        "groups": [[ranking.methods[j] for j in group] for group in ranking.nemenyi.groups],
+        "pairs": [asdict(pair) for pair in ranking.pairs],
+    }
+
+
+def diagram(ranking: Ranking) -> str:
+    """The critical-difference diagram: an axis of mean ranks, a line per method, then the bars."""
+    k, ranks = len(ranking.methods), ranking.mean_ranks
+    scale = _AXIS / (k - 1) if k > _AXIS else _AXIS // (k - 1)  # characters per rank
+
+    def column(rank: float) -> int:
+        return round((rank - 1) * scale)
+
+    def bar(low: float, high: float, ends: str, line: str) -> str:
+        return " " * column(low) + ends[0] + line * (column(high) - column(low) - 1) + ends[1]
+
+    numbers = axis = ""
+    for mark in range(1, k + 1, math.ceil(4 / scale)):
+        numbers, axis = numbers.ljust(column(mark)) + str(mark), axis.ljust(column(mark), "-") + "+"
+    placed = [(ranks[ranking.methods.index(name)], printable(name)) for name in ranking.order]
+    critical = ranking.nemenyi.critical_difference
+    lines = [
+        numbers,
+        axis.ljust(column(k) + 1, "-"),
+        *(f"{' ' * column(rank)}o {name} ({rank:.2f})" for rank, name in placed),
+        *(bar(ranks[group[0]], ranks[group[-1]], "[]", "=") for group in ranking.nemenyi.groups),
+        f"{bar(1, min(1 + critical, k), '||' if critical <= k - 1 else '|>', '-')} {critical:.2f}",
+    ]
+    return "\n".join(lines)
+
+
+def diagram_picture(ranking: Ranking) -> Picture:
+    """The critical-difference diagram, for the formats that show plots."""
+    names, test = ranking.methods, ranking.nemenyi
+    return Picture(
+        "Mean ranks. A bar joins methods that Nemenyi's test can't tell apart at 95% confidence.",
+        lambda ax: plot_critical_difference(
+            names, test.mean_ranks, test.critical_difference, ax=ax
+        ),
+        (6.4, 1.4 + 0.13 * len(names) + 0.12 * len(test.groups)),
+    )
+
+
+def pairs_grid(pairs: Sequence[Pair]) -> Grid:
+    """Wins, rank sums and Wilcoxon's p-value of each pair."""
+    rows = [
+        [
+            pair.first,
+            pair.second,
+            *map(str, (pair.wins, pair.ties, pair.losses)),
+            "{:g} to {:g}".format(*pair.rank_sums),
+            pvalue_text(pair.wilcoxon_pvalue),
+        ]
+        for pair in pairs
+    ]
+    return Grid(["method", "against", "wins", "ties", "losses", "rank sums", "Wilcoxon p"], rows, 2)
+
+
+def friedman_sentence(ranking: Ranking) -> str:
+    """Whether any methods differ."""
+    test, f = ranking.friedman, ranking.friedman.iman_davenport
+    return (
+        f"Do any differ? Friedman's chi-square is {test.statistic:.2f} (p = "
+        f"{pvalue_text(test.pvalue)}) and Iman and Davenport's F is {f:.2f} (p = "
+        f"{pvalue_text(f.pvalue)}). Both allow for ties, and both p-values are approximate."
+    )
+
+
+def pvalue_text(pvalue: float) -> str:
+    """Two digits that count, or three just above a usual level, which two would seem to reach."""
+    short = f"{pvalue:.2g}"
+    return f"{pvalue:.3g}" if short in ("0.1", "0.05", "0.01") else short
+
+
+def difference_text(difference: Estimate) -> str:
+    """A difference and its interval, with decimals to suit their size."""
+    ends = [end for end in (difference.low, difference.high) if math.isfinite(end)]
+    size = max(map(abs, [difference.value, *ends])) or 1
+    form = f"+.{max(0, 2 - math.floor(math.log10(size)))}f" if 1e-4 < size < 1e7 else "+.2e"
+    interval = f"{ends[0]:{form}} to {ends[1]:{form}}" if ends else "too few sets"
+    return f"{difference.value:{form}} ({interval})"
+
+
+def _conclusion(ranking: Ranking) -> str:
+    worse, reference = _ticked(ranking, 95), ranking.reference
+    pairs = [ranking.pair(name, reference) for name in ranking.order if name != reference]
+    better = [pair.first for pair in pairs if pair.lead > 0 and pair.pvalue <= 0.05]
+    unsure = [pair.first for pair in pairs if pair.first not in worse + better]
+    leaders = [name for name in ranking.order if ranking.pair(name, ranking.best).lead == 0]
+    than = "" if ranking.control is None else f" than {reference}"
+    sentences = [
+        f"{', '.join(leaders)} {'share the first rank' if leaders[1:] else 'ranks first'}."
+    ]
+    for word, names in (("better", better), ("worse", worse)):
+        if names:
+            sentences.append(f"Significantly {word}{than}, at 95% confidence: {', '.join(names)}.")
+    if unsure:
+        sentences.append(
+            f"Not shown to differ from {reference} at 95% confidence: {', '.join(unsure)}. That is "
+            "not proof of being as good: the intervals show how large a difference could be."
+        )
+    return " ".join(sentences)
+
+
+def _ticked(ranking: Ranking, level: int) -> list[str]:
+    return [name for name in ranking.order if ranking.ticks[level][ranking.methods.index(name)]]
+
+
+def ranks_grid(ranking: Ranking) -> Grid:
+    """Each method's mean rank and score, its ticks, and its difference from the reference."""
+    rows, ticks = [], ranking.ticks
+    for name in ranking.order:
+        j, pair = ranking.methods.index(name), ranking.pair(name, ranking.reference)
+        marks = [TICK if ticks[level][j] else "" for level in CONFIDENCES]
+        test = [pvalue_text(pair.pvalue), difference_text(pair.difference)]
+        means = [f"{ranking.mean_ranks[j]:.2f}", f"{ranking.scores[:, j].mean():#.4g}"]
+        rows.append([name, *means, *marks, *(["", ""] if name == ranking.reference else test)])
+    levels = [f"{level}%" for level in CONFIDENCES]
+    return Grid(["method", "rank", "score", *levels, "p", "difference (95% interval)"], rows)
+
+
+def _key(ranking: Ranking) -> str:
+    family = "all pairs" if ranking.control is None else "the comparisons with it"
+    test = f"the test of mean ranks, adjusted by Holm's method for {family}"
+    if len(ranking.methods) == 2:
+        test = "Wilcoxon's test"
+    return (
+        "Rank and score are means over the data sets. A tick marks a method that is significantly "
+        f"worse than {ranking.reference} at that confidence, by {test}; p is "
+        f"{'exact' if ranking.exact else 'approximate'}. The difference is a method's typical "
+        f"score less that of {ranking.reference}; its interval is not adjusted."
+    )
+
+
+def _diagrams(ranking: Ranking) -> list[Block]:
+    key = (
+        "The axis is the mean rank, and the last line is Nemenyi's critical difference at 95%. A "
+        "bar [==] joins methods that are closer than that. Close cases can differ from the ticks."
+    )
+    return [diagram_picture(ranking), Preformatted(diagram(ranking)), key]
+
+
+def _is_shown(pair: Pair, ranking: Ranking) -> bool:
+    few = len(ranking.methods) <= _MOST_METHODS_IN_PAIRS
+    return few or ranking.reference in (pair.first, pair.second)

@@ -1,0 +1,133 @@
+"""A `Study` as a report: the verdicts first, then each table beside the talk's."""
+
+from dataclasses import asdict
+from typing import Any
+
+from refimpl.ensembles.boosting import BASE_DEPTH
+from refimpl.experiments.studies.plans import MEASURES
+from refimpl.experiments.studies.recipes import INNER_FOLDS
+from refimpl.experiments.studies.run import Study
+from refimpl.experiments.studies.verdicts import CONTRADICTED, REPRODUCED, SAME_DIRECTION
+from refimpl.reports.document import Block, Grid, Heading, Report
+from refimpl.reports.ranking import ranking_facts
+from refimpl.reports.study_tables import table_blocks
+
+_READING = (
+    "Rank and score are means over the data sets, and rank 1 is best. A tick marks a method that "
+    "is significantly worse than the best, with Holm's adjustment for all pairs. The talk's mean "
+    "ranks come from other data sets and larger fields, so compare orders, not values. A claim is "
+    "judged at 95% by Wilcoxon's test, adjusted only for its table's claims, so it can be "
+    "significant without a tick. W-T-L counts the first method's wins, ties and losses. "
+    '"Is no worse than" counts as reproduced unless the method is significantly worse, which is '
+    "weak evidence: see the interval. A table's verdict is the worst on the talk's claims."
+)
+_COST = (
+    "Cost is the share of positives missed plus the share of negatives flagged, so flagging nobody "
+    'or everybody costs 1. A row is flagged above 0.5 or, for "moved", above the prevalence.'
+)
+
+
+def study_report(study: Study) -> Report:
+    """The verdicts, each table beside the talk's, and how the study was run.
+
+    >>> from refimpl.experiments import study
+    >>> result = study(["glass", "ecoli"], tables=3, quick=True, n_estimators=3)
+    >>> study_report(result).title
+    'A study of 2 data sets'
+    """
+    blocks: list[Block] = [_summary(study), *_failures(study)]
+    for table in study.tables.values():
+        blocks += table_blocks(table)
+    blocks += [Heading("How to read the tables"), _READING, *[_COST] * ("5c" in study.tables)]
+    blocks += [Heading("How it was run"), *_method(study), _data_sets(study)]
+    return Report(f"A study of {len(study.data_sets)} data sets", _conclusion(study), blocks)
+
+
+def study_facts(study: Study) -> dict[str, Any]:
+    """The study as plain values, for JSON."""
+    tables = {
+        key: {
+            "title": table.plan.title,
+            "measure": table.plan.measure,
+            "verdict": table.verdict,
+            "findings": [asdict(finding) for finding in table.findings],
+            "ranking": table.ranking and ranking_facts(table.ranking),
+            "talk": {"figures": table.plan.talk_figures, "ticks": table.plan.talk_ticks},
+            "left_out": table.left_out,
+        }
+        for key, table in study.tables.items()
+    }
+    return {
+        "verdicts": study.verdicts,
+        "tables": tables,
+        "settings": asdict(study.settings),
+        "data_sets": [asdict(each) for each in study.data_sets],
+        "scores": study.scores,
+        "failures": study.failures,
+        "pieces": {"computed": study.computed, "reused": study.reused},
+        "cpu_seconds": round(study.cpu_seconds, 1),
+    }
+
+
+def _conclusion(study: Study) -> str:
+    sentences = []
+    for verdict in (REPRODUCED, SAME_DIRECTION, CONTRADICTED):
+        if keys := [key for key, found in study.verdicts.items() if found == verdict]:
+            sentences.append(
+                f"{verdict.capitalize()}: table{'s' * (len(keys) > 1)} {', '.join(keys)}."
+            )
+    for table in study.tables.values():
+        if table.ranking and not table.plan.claims:
+            sentences.append(f"On {table.plan.kind} data, {table.ranking.best} ranks first.")
+    if study.failures:
+        sentences.append("Some methods failed, so some tables are incomplete.")
+    return " ".join(sentences) or "These tables test no claim of the talk."
+
+
+def _summary(study: Study) -> Grid:
+    rows = [
+        [key, MEASURES[t.plan.measure], t.ranking.best if t.ranking else "", t.verdict or ""]
+        for key, t in study.tables.items()
+    ]
+    return Grid(["table", "measure", "best", "verdict on the talk"], rows, 4)
+
+
+def _failures(study: Study) -> list[Block]:
+    places: dict[tuple[str, str], list[str]] = {}
+    for name, errors in study.failures.items():
+        for failure in errors.items():
+            places.setdefault(failure, []).append(name)
+    lines = [
+        f"{method} failed on {', '.join(names)}: {error}"
+        for (method, error), names in places.items()
+    ]
+    return [Heading("Failures"), *lines] if lines else []
+
+
+def _method(study: Study) -> list[Block]:
+    settings = study.settings
+    return [
+        f"Stratified cross-validation: {settings.repeats} x {settings.n_folds} folds, the same for "
+        f"every method, with seed {settings.seed}. The study's own ensembles have "
+        f"{settings.n_estimators} members.",
+        "HD splits by Hellinger distance, IG by information gain, C4.5 by gain ratio and Gini as "
+        "CART does. T is one unpruned tree with Laplace leaves, B bagged trees, Bt boosted trees "
+        f"of depth {BASE_DEPTH}, SE a tree after SMOTE to 50/50, F the forest, and FC the forest "
+        "calibrated by Platt's method. SWT, SWB and SWBt are T, B and Bt inside the sampling "
+        f"wrapper, which searches by AUROC on {INNER_FOLDS} inner folds with smaller ensembles, "
+        f"of {settings.search_estimators} members.",
+    ]
+
+
+def _data_sets(study: Study) -> Grid:
+    rows = [
+        [
+            each.name,
+            each.kind,
+            "" if each.positive is None else str(each.positive),
+            *(f"{count:,}" for count in (each.rows, each.features, each.classes)),
+            f"{each.rarest / each.rows:.1%}",
+        ]
+        for each in study.data_sets
+    ]
+    return Grid(["data set", "kind", "positive", "rows", "features", "classes", "share"], rows, 3)
