@@ -9,7 +9,7 @@ import numpy as np
 from refimpl.core.errors import InputError, warn
 from refimpl.core.labels import as_labels, positive_class
 from refimpl.costs.amounts import Amount, as_amount, as_p, common_length, place_of, plain
-from refimpl.metrics.decisions import _flagged
+from refimpl.metrics.decisions import as_decisions
 
 OUTCOMES = ("tn", "fn", "fp", "tp")
 
@@ -128,7 +128,7 @@ class Benefits:
         labels = as_labels(y)
         self.check_rows(y=labels)
         target = positive_class(labels, positive)
-        return self.of_outcomes(labels == target, _flagged(labels, decisions, target))
+        return self.of_outcomes(labels == target, as_decisions(labels, decisions, target))
 
     def of_outcomes(self, actual: Any, flagged: Any) -> Amount:
         """Each row's benefit, from booleans for whether it is positive and whether it is flagged.

@@ -118,7 +118,7 @@ def confusion(
     """
     labels = as_labels(y)
     target = positive_class(labels, positive)
-    actual, flagged = labels == target, _flagged(labels, predicted, target)
+    actual, flagged = labels == target, as_decisions(labels, predicted, target)
     weights = None if sample_weight is None else as_weights(sample_weight, len(labels))
     tn, fp, fn, tp = np.bincount(2 * actual + flagged, weights, minlength=4).tolist()
     return Confusion(tp=tp, fp=fp, fn=fn, tn=tn)
@@ -192,7 +192,8 @@ def _rate(part: float, whole: float, kind: str) -> float:
     return _ratio(part, whole)
 
 
-def _flagged(labels: Array, predicted: Any, positive: Any) -> Bools:
+def as_decisions(labels: Array, predicted: Any, positive: Any) -> Bools:
+    """True for each row that `predicted` flags, by the rule that `confusion` states."""
     said = _as_predictions(predicted, len(labels))
     if said.dtype == bool and labels.dtype != bool:
         return said
