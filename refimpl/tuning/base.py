@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from refimpl.core.checks import whole_number
-from refimpl.core.errors import InputError, listing
+from refimpl.core.errors import InputError, listing, warn
 from refimpl.core.estimator import Classifier
+from refimpl.core.labels import positive_class
 from refimpl.core.members import member_proba
 from refimpl.core.seeds import draw_seeds
 from refimpl.core.table import Table
@@ -18,6 +19,7 @@ class Tuned(Classifier):
     """A classifier of two classes around another, which is fitted as `estimator_`."""
 
     estimator_: Model
+    positive_: Any
     random_state: Seed
     _multi_class: ClassVar[bool] = False
 
@@ -32,6 +34,15 @@ class Tuned(Classifier):
         if len(self.classes_) < 2:
             raise InputError(f"y holds only one class, {listing(self.classes_)}; two are needed")
         return table, self.classes_[codes], weights
+
+    def _learn_positive(self, y: Array, positive: Any, *, matters: bool) -> None:
+        """Settle the positive class, and say so if that took a guess which changes the result."""
+        self.positive_ = positive_class(y, positive, rarer=True)
+        if matters and positive is None and self.classes_.tolist() not in ([0, 1], [-1, 1]):
+            warn(
+                f"{type(self).__name__} takes the rarer class, {self.positive_!r}, as positive; "
+                "pass positive= to confirm or change that"
+            )
 
     def _seed(self) -> int | None:
         """One seed for all of a fit. None leaves the inner estimator with its own."""

@@ -7,7 +7,7 @@ import numpy as np
 from refimpl.core.checks import one_of
 from refimpl.core.members import clone, fit_member, input_for, member_proba
 from refimpl.core.table import Table
-from refimpl.core.types import Data, Floats, Model, Seed
+from refimpl.core.types import Data, Floats, Ints, Model, Progress, Seed
 from refimpl.tuning.base import Tuned, inner_folds
 from refimpl.tuning.maps import IsotonicMap, PlattMap, isotonic_map, platt_map, sigmoid
 from refimpl.tuning.validation import cross_validate, pooled
@@ -58,6 +58,19 @@ class Calibrated(Tuned):
 
     def fit(self, X: Data, y: Any) -> Self:
         """Learn the map from held-out probabilities, then fit the model on all rows."""
+        self._fit_held_out(X, y)
+        return self
+
+    def predict_proba(self, X: Data) -> Floats:
+        """(rows, 2) calibrated probabilities, in the order of `classes_`."""
+        table = self._conformed(X)
+        p = self.map_(self._raw(self.estimator_, table))
+        return np.column_stack([1 - p, p])
+
+    def _fit_held_out(
+        self, X: Data, y: Any, progress: Progress | None = None
+    ) -> tuple[Ints, Floats]:
+        """Fit, and return the held-out rows and their uncalibrated probabilities."""
         one_of(self.method, "method", ["platt", "isotonic"])
         table, labels, _ = self._two_classes(X, y)
         seed, by_margin = self._seed(), _has_only_margins(self.estimator)
@@ -70,6 +83,7 @@ class Calibrated(Tuned):
             keep_models=by_margin,
             random_state=seed,
             n_jobs=self.n_jobs,
+            progress=progress,
         )
         rows, p = pooled(results, self.classes_[1])
         if by_margin:
@@ -77,13 +91,7 @@ class Calibrated(Tuned):
         learn = platt_map if self.method == "platt" else isotonic_map
         self.map_ = learn(labels[rows] == self.classes_[1], p)
         self.estimator_ = fit_member(clone(self.estimator, seed), table, labels)
-        return self
-
-    def predict_proba(self, X: Data) -> Floats:
-        """(rows, 2) calibrated probabilities, in the order of `classes_`."""
-        table = self._conformed(X)
-        p = self.map_(self._raw(self.estimator_, table))
-        return np.column_stack([1 - p, p])
+        return rows, p
 
     def _raw(self, model: Model, table: Table) -> Floats:
         """The uncalibrated probability of the second class; a margin is read as log-odds."""

@@ -1,0 +1,139 @@
+"""`CostSensitive`: a model that takes the decision worth most, not the most probable class."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from refimpl.core.checks import one_of
+from refimpl.core.errors import InputError, warn
+from refimpl.core.members import clone, fit_member
+from refimpl.core.table import Table
+from refimpl.core.types import Array, Bools, Data, Floats, Model, Seed
+from refimpl.costs import Benefits, best_threshold
+from refimpl.costs.benefits import OUTCOMES, as_benefits
+from refimpl.tuning.base import Tuned, inner_folds
+from refimpl.tuning.objectives import as_first_given, benefits_of
+from refimpl.tuning.validation import cross_validate, pooled
+from refimpl.tuning.wrapper import Searching
+
+
+class CostSensitive(Tuned):
+    """Any model of two classes, with a `predict` that flags a row when flagging pays.
+
+    `predict_proba` is the model's own, so `predict` need not name the more probable class.
+
+    Args:
+        estimator: Ours or anyone's.
+        benefits: A `Benefits` of single numbers, or a function from X to a `Benefits`, so that
+            amounts which differ by row follow their rows through any split.
+        threshold: "expected" flags a row when B_P > B_N, which is best if the probabilities are
+            calibrated. "tuned" trusts only their ranking: it takes the one threshold that earns
+            most on cross-validated probabilities of the training rows.
+        n_folds: Inner folds for "tuned"; fewer if the rarer class has fewer rows.
+        positive: By default 1 among 0/1, -1/1 or False/True labels, else the rarer class.
+        n_jobs: Threads for the inner folds.
+        random_state: Seeds the folds and the estimator.
+
+    Attributes:
+        estimator_: The model, fitted on all rows.
+        positive_: The class that a flag stands for.
+        threshold_: The tuned threshold; absent under "expected".
+
+    >>> from refimpl.trees import DecisionTree
+    >>> X, y = [[0]] * 8 + [[1]] * 8, [0] * 14 + [1] * 2
+    >>> model = CostSensitive(DecisionTree(), Benefits.from_costs(fp=1, fn=5)).fit(X, y)
+    >>> model.predict_proba([[0], [1]])[:, 1].tolist(), model.predict([[0], [1]]).tolist()
+    ([0.1, 0.3], [0, 1])
+    """
+
+    threshold_: float
+
+    def __init__(
+        self,
+        estimator: Model,
+        benefits: Any,
+        *,
+        threshold: str = "expected",
+        n_folds: int = 5,
+        positive: Any = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.benefits = benefits
+        self.threshold = threshold
+        self.n_folds = n_folds
+        self.positive = positive
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Data, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model and, if asked, tune the threshold."""
+        tuned = one_of(self.threshold, "threshold", ["expected", "tuned"]) == "tuned"
+        if not callable(self.benefits) and as_benefits(self.benefits).check_rows() is not None:
+            raise InputError(
+                "these benefits belong to particular rows, and would be wrong for any others; "
+                "pass a function from X to its Benefits, so that they follow the rows"
+            )
+        table, labels, weights = self._two_classes(X, y, sample_weight)
+        self._learn_positive(labels, self.positive, matters=True)
+        seed = self._seed()
+        self.estimator_ = fit_member(clone(self.estimator, seed), table, labels, weights)
+        vars(self).pop("threshold_", None)
+        if tuned:
+            benefits = benefits_of(self.benefits, as_first_given(X), len(table))
+            self.threshold_ = self._tuned_threshold(table, labels, weights, benefits, seed)
+        elif _has_shifted_prior(self.estimator_):
+            warn(
+                "sampling has inflated the estimator's probabilities, so the benefits compensate "
+                'a second time; use correct_prior=True, Calibrated or threshold="tuned"'
+            )
+        return self
+
+    def predict(self, X: Data) -> Array:
+        """The positive class for each flagged row, and the other class for the rest."""
+        flagged = self.decide(X)
+        return np.asarray(self.classes_[np.where(flagged, self._column, 1 - self._column)])
+
+    def decide(self, X: Data) -> Bools:
+        """True for each row to flag. In a tie the row is passed."""
+        return self._decided(X, self.predict_proba(X)[:, self._column])
+
+    def expected_benefit(self, X: Data) -> Floats:
+        """For each row, the expected benefit of the decision taken: B_P if flagged, else B_N."""
+        p = self.predict_proba(X)[:, self._column]
+        if_passed, if_flagged = benefits_of(self.benefits, X, len(p)).expected(p)
+        return np.asarray(np.where(self._decided(X, p), if_flagged, if_passed))
+
+    @property
+    def _column(self) -> int:
+        return int(self.classes_[1] == self.positive_)
+
+    def _decided(self, X: Data, p: Floats) -> Bools:
+        if hasattr(self, "threshold_"):
+            return p > self.threshold_
+        return np.asarray(benefits_of(self.benefits, X, len(p)).decide(p))
+
+    def _tuned_threshold(
+        self, table: Table, y: Array, weights: Floats, benefits: Benefits, seed: int | None
+    ) -> float:
+        folds = inner_folds(y, self.n_folds, seed)
+        results = cross_validate(
+            self.estimator,
+            table,
+            y,
+            folds,
+            sample_weight=weights,
+            random_state=seed,
+            n_jobs=self.n_jobs,
+        )
+        rows, p = pooled(results, self.positive_)
+        weighted = Benefits(**{name: getattr(benefits, name) * weights for name in OUTCOMES})
+        return best_threshold(y[rows] == self.positive_, p, weighted[rows]).threshold
+
+
+def _has_shifted_prior(model: Model) -> bool:
+    """Whether a fitted model samples its rows and leaves its probabilities as they come."""
+    if isinstance(model, Searching):
+        return not model._corrects
+    return bool(getattr(model, "sampler", None)) and not getattr(model, "correct_prior", False)
