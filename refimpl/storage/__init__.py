@@ -1,1 +1,6 @@
-"""The storage package."""
+"""Saving models as versioned JSON that holds no code, and loading them with every field checked."""
+
+from refimpl.storage.models import load_model, load_with_metadata, save
+from refimpl.storage.node import ModelFileError
+
+__all__ = ["ModelFileError", "load_model", "load_with_metadata", "save"]
