@@ -23,7 +23,7 @@ _LOOKS: tuple[dict[str, Any], ...] = (
     {"facecolor": BLUE, "alpha": 0.45},
     {"facecolor": "none", "edgecolor": RED, "hatch": "////", "linewidth": 1.2},
 )
-_MOST_BARS = 12
+_BINS, _MOST_BARS, _MOST_TICKS = 24, 12, 7
 
 
 def plot_shift(
@@ -50,7 +50,7 @@ def plot_shift(
     samples = np.split(pooled, [len(before)])
     distinct = np.unique(pooled[~np.isnan(pooled)])
     if not both.nominal[0] and len(distinct) > _MOST_BARS:
-        return _histograms(axes(ax, (6.4, 3.2)), samples, name, labels)
+        return _stairs(ax, *_binned(samples), name, labels)
     bins = both.categories[0] if both.nominal[0] else [f"{value:.12g}" for value in distinct]
     places = [distinct.searchsorted(sample) for sample in samples]  # NaN goes past the last
     counts = np.array([np.bincount(place, minlength=len(bins) + 1) for place in places])
@@ -65,22 +65,28 @@ def plot_feature_shift(shift: Shift, *, ax: Axes | None = None) -> Axes:
     >>> plot_feature_shift(report.score).get_legend_handles_labels()[1]
     ['validation', 'new']
     """
-    h = shift.histograms
+    h, labels = shift.histograms, ("validation", "new")
     if h.categories:
-        bins, counts = _fewer(["(others)" if c is None else c for c in h.categories], h.counts)
-    else:
-        bins, counts = _ranges(h.edges), h.counts
-    return _bars(ax, bins, counts, shift.name, ("validation", "new"))
+        bins = ["(others)" if category is None else category for category in h.categories]
+        return _bars(ax, *_fewer(bins, h.counts), shift.name, labels)
+    ends = _spelt(h.edges)
+    if len(ends) <= _MOST_TICKS:
+        bins = [f"{low} to <{high}" for low, high in pairwise(ends[:-1])]
+        bins += [" to ".join(dict.fromkeys(ends[-2:]))] * bool(ends)
+        return _bars(ax, bins, h.counts, shift.name, labels)
+    places, every = np.arange(len(ends)), 1 + len(ends) // _MOST_TICKS
+    ax = _stairs(ax, places, h.counts, f"{shift.name}, in bins of unequal width", labels)
+    ax.set_xticks(places[::every], ends[::every])
+    return ax
 
 
-def _ranges(edges: Sequence[float]) -> list[str]:
-    """The bins' names, in as few digits as tell their edges apart."""
+def _spelt(edges: Sequence[float]) -> list[str]:
+    """The edges of bins, in as few digits as tell them apart."""
     for digits in range(3, 18):
         ends = [f"{float(f'{edge:.{digits}g}'):.{max(digits, 9)}g}" for edge in edges]
         if len(set(ends)) == len(set(edges)):
             break
-    inner = [f"{low} to <{high}" for low, high in pairwise(ends[:-1])]
-    return inner + [" to ".join(dict.fromkeys(ends[-2:]))] * bool(ends)
+    return ends
 
 
 def _fewer(bins: list[Any], counts: Array) -> tuple[list[Any], Array]:
@@ -109,15 +115,22 @@ def _bars(
     return finish(ax, "share of rows", name, grid="x")
 
 
-def _histograms(ax: Axes, samples: Sequence[Floats], name: str, labels: tuple[str, str]) -> Axes:
-    pooled = np.concatenate(samples)
-    least, low, high, most = np.nanquantile(pooled, [0, 0.02, 0.98, 1])
-    reach = (high - low) or np.inf
-    edges = np.linspace(max(least, low - reach), min(most, high + reach), 25)
-    for sample, label, look in zip(samples, labels, _LOOKS, strict=True):
-        missing = np.isnan(sample)
-        counts, _ = np.histogram(sample[~missing].clip(edges[0], edges[-1]), edges)
-        note = f" ({100 * missing.mean():.3g}% missing)" if missing.any() else ""
-        ax.stairs(counts / len(sample), edges, fill=True, label=literal(label) + note, **look)
+def _stairs(
+    ax: Axes | None, edges: Array, counts: Array, name: str, labels: tuple[str, str]
+) -> Axes:
+    """`counts` is as for `_bars`."""
+    ax = axes(ax, (6.4, 3.2))
+    for own, label, look in zip(counts / counts.sum(axis=1)[:, None], labels, _LOOKS, strict=True):
+        note = f" ({100 * own[-1]:.3g}% missing)" if own[-1] else ""
+        ax.stairs(own[:-1], edges, fill=True, label=literal(label) + note, **look)
     legend(ax)
     return finish(ax, name, "share of rows", grid="y")
+
+
+def _binned(samples: Sequence[Floats]) -> tuple[Floats, Array]:
+    """The edges of equally wide bins that leave out far outliers, and each sample's counts."""
+    least, low, high, most = np.nanquantile(np.concatenate(samples), [0, 0.02, 0.98, 1])
+    reach = (high - low) or np.inf
+    edges = np.linspace(max(least, low - reach), min(most, high + reach), _BINS + 1)
+    places = [np.where(np.isnan(x), _BINS, edges[1:-1].searchsorted(x, "right")) for x in samples]
+    return edges, np.array([np.bincount(place, minlength=_BINS + 1) for place in places])

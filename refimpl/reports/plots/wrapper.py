@@ -24,7 +24,7 @@ def plot_wrapper_path(wrapper: Model, *, ax: Axes | None = None) -> Axes:
     >>> from refimpl.tuning import SamplingWrapper
     >>> X, y = [[x] for x in range(40)], [0] * 30 + [1] * 10
     >>> plot_wrapper_path(SamplingWrapper(DecisionTree()).fit(X, y)).get_legend_handles_labels()[1]
-    ['accepted', 'not accepted', 'chosen']
+    ['accepted', 'gained too little', 'chosen']
     """
     if not hasattr(wrapper, "trace_"):
         raise InputError("plot_wrapper_path draws a fitted SamplingWrapper; call its fit first")
@@ -35,7 +35,9 @@ def plot_wrapper_path(wrapper: Model, *, ax: Axes | None = None) -> Axes:
     ax.axhline(scores[0], **GUIDE_LINE)
     ax.plot(steps, scores, color=GREY, linewidth=1)
     ax.plot(steps[accepted], scores[accepted], "o", color=BLUE, label="accepted")
-    ax.plot(steps[~accepted], scores[~accepted], "o", color=GREY, mfc="white", label="not accepted")
+    ax.plot(
+        steps[~accepted], scores[~accepted], "o", color=GREY, mfc="white", label="gained too little"
+    )
     ax.plot(steps[accepted][-1], scores[accepted][-1], label="chosen", **RING)
     amounts = [f"{100 * trial.keep:.0f}\n{trial.percent}" for trial in trace]
     every = 1 + len(trace) // 15
