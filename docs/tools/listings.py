@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+EXERCISES = ROOT / "docs" / "exercises"
 LANGUAGES = {".py": "python", ".js": "javascript", ".mjs": "javascript", ".c": "c", ".json": "json"}
 
 
@@ -56,5 +57,23 @@ def file_listing(path):
 
 
 def exercises(slug):
-    """A chapter's programming exercise."""
-    return f"**Programming exercise.** {slug}"
+    """A chapter's programming exercise: its blank, the command that grades it, its solution."""
+    blank, solution = (EXERCISES / name for name in (f"{slug}.py", f"solutions/{slug}.py"))
+    task, _, code = blank.read_text("utf-8").partition("\n\n")
+    return f"""**Programming exercise.** {ast.literal_eval(task)}
+
+{fenced(code.lstrip(), "python", blank.name)}
+
+Save [{blank.name}](../exercises/{blank.name}){{download}}, edit it, and
+[have it graded](tour.md#how-exercises-are-graded):
+
+```bash
+refimpl oracle check --python {blank.name}
+```
+
+<details markdown>
+<summary>Solution</summary>
+
+{fenced(solution.read_text("utf-8"), "python")}
+
+</details>"""

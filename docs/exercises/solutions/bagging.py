@@ -1,0 +1,14 @@
+import numpy as np
+
+from refimpl.trees import DecisionTree
+
+
+def bagging(X, y, bootstraps):
+    members = [DecisionTree().fit(X, y, sample_weight=bag) for bag in bootstraps]
+    return np.mean([member.predict_proba(X)[:, 1] for member in members], axis=0)
+
+
+def out_of_bag(p, bootstraps):
+    left_out = bootstraps == 0
+    voters = left_out.sum(axis=0)
+    return (p * left_out).sum(axis=0) / np.where(voters > 0, voters, np.nan)

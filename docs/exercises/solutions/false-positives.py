@@ -1,0 +1,4 @@
+def positive_predictive_value(prevalence, sensitivity, specificity):
+    true_alarms = prevalence * sensitivity
+    false_alarms = (1 - prevalence) * (1 - specificity)
+    return true_alarms / (true_alarms + false_alarms)

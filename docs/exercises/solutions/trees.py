@@ -1,0 +1,17 @@
+import numpy as np
+
+from refimpl import trees
+
+
+def laplace(counts):
+    return (counts + 1) / (counts.sum() + len(counts))
+
+
+def best_cut(x, y):
+    values = np.unique(x)
+    low, high = values[:-1], values[1:]
+    middle = low / 2 + high / 2
+    cuts = np.where(middle < high, middle, low)
+    branches = [[np.bincount(y[rows], minlength=2) for rows in (x <= t, x > t)] for t in cuts]
+    scores = trees.hellinger(branches)
+    return cuts[np.argmax(scores >= scores.max() - 1e-12)]

@@ -1,0 +1,22 @@
+"""Estimate the outcomes, and the prior, from probabilities alone."""
+
+import numpy as np
+
+from refimpl import costs
+
+
+def expected_confusion(p, threshold):
+    """A dict of the expected "tp", "fp", "fn" and "tn", if each row is positive with chance p.
+
+    Rows with p > threshold are flagged.
+    """
+    # Your code goes here.
+
+
+def estimate_prior(p, trained_on):
+    """The prior at which the mean of the rows' adjusted probabilities is that same prior.
+
+    First add one row whose probability is `trained_on`; it keeps the answer away from 0 and 1.
+    You may use `costs.adjust_prior`. Six digits are needed.
+    """
+    # Your code goes here.

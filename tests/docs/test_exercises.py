@@ -1,0 +1,47 @@
+"""Every chapter has its exercises, every solution passes the grader, and every blank fails it."""
+
+import inspect
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from refimpl.oracle import check
+
+DOCS = Path(__file__).parents[2] / "docs"
+CHAPTERS = sorted(page.stem for page in (DOCS / "guide").glob("*.md"))
+GRADED = sorted(file.stem for file in (DOCS / "exercises").glob("*.py"))
+
+
+def functions_in(path):
+    names = runpy.run_path(str(DOCS / "exercises" / path), run_name="exercise")
+    return {n: f for n, f in names.items() if inspect.isfunction(f) and f.__module__ == "exercise"}
+
+
+def test_each_chapter_has_a_blank():
+    assert GRADED == CHAPTERS != []
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_a_chapter_has_three_solved_exercises_and_ends_with_its_graded_one(chapter):
+    text = (DOCS / "guide" / f"{chapter}.md").read_text("utf-8")
+    _, *exercises = re.split(r"^\*\*Exercise \d+", text, flags=re.MULTILINE)
+    assert len(exercises) >= 3
+    assert all("<summary>Solution</summary>" in exercise for exercise in exercises)
+    assert text.endswith(f"```graded\n{chapter}\n```\n")
+
+
+@pytest.mark.parametrize("chapter", GRADED)
+def test_the_solution_passes(chapter):
+    solved, blank = functions_in(f"solutions/{chapter}.py"), functions_in(f"{chapter}.py")
+    assert {name: inspect.signature(function) for name, function in solved.items()} == {
+        name: inspect.signature(function) for name, function in blank.items()
+    }
+    check(solved).require()
+
+
+@pytest.mark.parametrize("chapter", GRADED)
+def test_each_function_of_the_blank_fails(chapter):
+    blank = functions_in(f"{chapter}.py")
+    assert {failure.case.operation for failure in check(blank).failures} == set(blank) != set()
