@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from refimpl.core.checks import as_weights
-from refimpl.core.errors import InputError, listing
+from refimpl.core.errors import InputError, listing, warn
 from refimpl.core.estimator import Estimator
 from refimpl.core.labels import as_labels
 from refimpl.core.seeds import generator
@@ -64,6 +64,11 @@ class Sampler(Estimator):
                 "minority and of a majority"
             )
         sample = self._applied(given, classes)
+        ratio, now = getattr(self, "ratio", None), classes.counts.min() / classes.counts.max()
+        if ratio is not None and ratio < now and len(sample.y) == len(given.y):
+            warn(
+                f"the minority is already {now:.3g} of the majority, so ratio={ratio} does nothing"
+            )
         self.origin_, self.sample_weight_ = sample.origin, sample.weights
         return in_container_of(X, sample.table), _labels_like(y, sample)
 
