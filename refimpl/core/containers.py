@@ -33,7 +33,9 @@ def frame_of(columns: Sequence[Array], names: Sequence[str], template: Any = Non
     """A DataFrame of these columns, with the labels and nominal dtypes of `template`."""
     import pandas as pd
 
-    frame = pd.DataFrame(dict(enumerate(columns)))
+    frame = pd.DataFrame(
+        {j: pd.Series(cells, dtype=cells.dtype) for j, cells in enumerate(columns)}
+    )
     for j, dtype in enumerate(() if template is None else template.dtypes):
         if dtype.name == "category":
             unseen = [v for v in frame[j].dropna().unique() if v not in dtype.categories]
@@ -44,7 +46,7 @@ def frame_of(columns: Sequence[Array], names: Sequence[str], template: Any = Non
             continue
         frame[j] = frame[j].astype(dtype)
     frame.columns = list(names) if template is None else template.columns
-    return frame
+    return frame.infer_objects() if template is None else frame
 
 
 def _series_cells(series: Any) -> Array:

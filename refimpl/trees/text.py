@@ -16,7 +16,7 @@ def condition(nodes: Nodes, node: int, columns: Table, *, left: bool) -> str:
     if columns.nominal[j]:
         test = f"{'=' if left else '!='} {_printable(columns.categories[j][int(threshold)])}"
     else:
-        test = f"{'<=' if left else '>'} {threshold:.15g}"
+        test = f"{'<=' if left else '>'} {_number(threshold)}"
     return f"{name} {test}{' or missing' if nodes.missing_left[node] == left else ''}"
 
 
@@ -59,6 +59,11 @@ def _outcome(counts: Floats, proba: Floats, classes: Array) -> str:
     return f"{_printable(classes[best])}, p = {proba[best]:.3f} ({seen})"
 
 
+def _number(x: float) -> str:
+    """The shortest text that means exactly this float."""
+    return repr(float(x)).removesuffix(".0")
+
+
 def _printable(value: object) -> str:
-    text = f"{value:.15g}" if isinstance(value, float) else str(value)
+    text = _number(value) if isinstance(value, float) else str(value)
     return text if text.isprintable() else repr(text)

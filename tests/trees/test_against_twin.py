@@ -30,7 +30,9 @@ def problems(draw):
     X = np.column_stack([rng.integers(values, size=n_rows) / 2 for _, values, _ in columns])
     X[rng.random(X.shape) < [missing for _, _, missing in columns]] = np.nan
     table = Table.from_data(X, nominal=[nominal for nominal, _, _ in columns])
-    y = rng.integers(n_classes, size=n_rows) * (rng.random(n_rows) < draw(st.sampled_from([0.4, 1])))
+    y = rng.integers(n_classes, size=n_rows) * (
+        rng.random(n_rows) < draw(st.sampled_from([0.4, 1]))
+    )
     weights = rng.choice(WEIGHTS[draw(st.sampled_from(list(WEIGHTS)))], n_rows).astype(float)
     weights[0] += 2
     limits = {

@@ -1,0 +1,216 @@
+"""Several methods on the same folds of one table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+
+from refimpl.core.errors import InputError, listing
+from refimpl.core.labels import as_labels, positive_class
+from refimpl.core.parallel import parallel_map
+from refimpl.core.seeds import draw_seeds
+from refimpl.core.table import Table
+from refimpl.core.types import Array, Bools, Data, Floats, Model, Progress, Seed
+from refimpl.costs import Benefits
+from refimpl.costs.benefits import as_benefits
+from refimpl.data.folds import Fold, stratified_folds
+from refimpl.experiments.methods import USUAL, as_methods
+from refimpl.metrics import auroc, average_precision, brier, confusion
+from refimpl.stats import Estimate, corrected_t_test, holm
+from refimpl.tuning.validation import FoldResult, as_folds, fit_fold
+
+Scores = Mapping[str, Floats]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far a method is behind the best one.
+
+    Attributes:
+        behind: The mean gap over the folds, with its own 95% interval.
+        pvalue: From the corrected resampled t-test, adjusted by Holm's method over all pairs,
+            since the best was picked from the data.
+    """
+
+    behind: Estimate
+    pvalue: float
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The result of `compare`.
+
+    Attributes:
+        scores: `scores[method][measure]` holds one value per fold. The measures are "auroc",
+            "average_precision", "brier", "accuracy" and "recall" (both of flagging at p > 0.5),
+            "seconds" and, given benefits, "cost" per row, of flagging where p makes that pay.
+        baselines: The same for "always-negative" and, given benefits, "always-positive".
+        measure: What the methods are ranked by: "cost" if there are benefits, else "auroc".
+        ranking: The methods from best to worst by their means; in a tie, as they were given.
+        gaps: For every other method and each baseline. Empty if there is only one fold.
+        positive: The positive class. All the others count as one.
+        prevalence: Its share of the rows.
+    """
+
+    scores: Mapping[str, Scores]
+    baselines: Mapping[str, Scores]
+    measure: str
+    ranking: tuple[str, ...]
+    gaps: Mapping[str, Gap]
+    positive: Any
+    prevalence: float
+    _first_fold: tuple[Bools, Mapping[str, Floats]] = field(repr=False)
+
+    @property
+    def best(self) -> str:
+        """The method with the best mean."""
+        return self.ranking[0]
+
+
+def compare(
+    methods: Any,
+    X: Data,
+    y: Any,
+    *,
+    positive: Any = None,
+    benefits: Any = None,
+    n_folds: int = 2,
+    repeats: int = 5,
+    folds: Iterable[Fold] | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Cross-validate methods on the same stratified folds, five times two unless told otherwise.
+
+    Args:
+        methods: {name: estimator}, or a list of estimators or of names from `METHODS`. None is
+            the choice that `refimpl compare` makes.
+        positive: By default 1 among 0/1, -1/1 or False/True labels, else the rarest class. With
+            more than two classes, the methods learn it against the rest.
+        benefits: A `Benefits`, or a function from X to one.
+        folds: Pairs of training and test rows, in place of the stratified folds.
+        random_state: Seeds the folds, and replaces every method's own seed.
+
+    >>> X, y = [[x] for x in range(40)], [0] * 30 + [1] * 10
+    >>> result = compare(["hellinger-tree"], X, y)
+    >>> result.best, float(result.baselines["always-negative"]["accuracy"].mean())
+    ('hellinger-tree', 0.75)
+    """
+    usual = USUAL if benefits is None else (*USUAL, "calibrated-forest")
+    named = as_methods(usual if methods is None else methods)
+    table = Table.from_data(X)
+    labels = as_labels(y, len(table))
+    positive = positive_class(labels, positive, rarer=True)
+    actual, priced = labels == positive, _benefits_for(benefits, X, labels)
+    fold_seed, model_seed = draw_seeds(random_state, 2)
+    if (n_classes := len(np.unique(labels))) < 2:
+        raise InputError(f"y has only one class, {listing(labels[:1])}; there is nothing to learn")
+    target, flag = (labels, positive) if n_classes == 2 else (actual, True)
+    if folds is None:
+        folds = stratified_folds(target, n_folds, repeats=repeats, random_state=fold_seed)
+    pairs = _with_both_classes(as_folds(folds, target, fold_seed), actual)
+
+    pieces = product(named.items(), zip(pairs, draw_seeds(model_seed, len(pairs)), strict=True))
+    work = partial(_fit_piece, table, target)
+    done = iter(parallel_map(work, pieces, n_jobs=n_jobs, executor=executor, progress=progress))
+    results = {name: [next(done) for _ in pairs] for name in named}
+    p = {name: [result.scores(flag) for result in results[name]] for name in named}
+    scores = {
+        name: _measured(actual, pairs, p[name], priced, [r.seconds for r in results[name]])
+        for name in named
+    }
+    baselines = _baselines(actual, pairs, priced)
+    if clash := set(named) & set(baselines):
+        raise InputError(f"{listing(clash)} is the name of a baseline; give the method another")
+    measure, sign = ("auroc", 1) if priced is None else ("cost", -1)
+    merit = {name: sign * s[measure] for name, s in (scores | baselines).items()}
+    ranking = tuple(sorted(named, key=lambda name: -merit[name].mean()))
+    first_fold = actual[pairs[0][1]], {name: p[name][0] for name in named}
+    gaps = _gaps(merit, ranking[0], pairs)
+    return Comparison(
+        scores, baselines, measure, ranking, gaps, positive, float(actual.mean()), first_fold
+    )
+
+
+def _benefits_for(benefits: Any, X: Data, y: Array) -> Benefits | None:
+    if benefits is None:
+        return None
+    priced = as_benefits(benefits(X) if callable(benefits) else benefits)
+    priced.check_rows(y=y)
+    return priced
+
+
+def _with_both_classes(folds: list[Fold], actual: Bools) -> list[Fold]:
+    for k, fold in enumerate(folds):
+        if any(actual[rows].all() or not actual[rows].any() for rows in fold):
+            raise InputError(f"a side of fold {k} holds only one class; use fewer, larger folds")
+    return folds
+
+
+def _fit_piece(
+    table: Table, y: Array, piece: tuple[tuple[str, Model], tuple[Fold, int]]
+) -> FoldResult:
+    (name, estimator), (fold, seed) = piece
+    try:
+        return fit_fold(estimator, table, y, fold, seed=seed)
+    except ValueError as error:
+        raise InputError(f"{name} failed: {error}") from error
+
+
+def _measured(
+    actual: Bools,
+    folds: Sequence[Fold],
+    p: Sequence[Floats],
+    benefits: Benefits | None,
+    seconds: Any,
+) -> dict[str, Floats]:
+    """Each measure on each fold, from the test rows' probabilities."""
+    rows = []
+    for (_, test), scores in zip(folds, p, strict=True):
+        y, at_half = actual[test], confusion(actual[test], scores > 0.5)
+        row = {"auroc": auroc(y, scores), "average_precision": average_precision(y, scores)}
+        row |= {"brier": brier(y, scores), "accuracy": at_half.accuracy, "recall": at_half.recall}
+        if benefits is not None:
+            row["cost"] = _cost(benefits[test], y, benefits[test].decide(scores))
+        rows.append(row)
+    measures = {measure: np.array([row[measure] for row in rows]) for measure in rows[0]}
+    return measures | {"seconds": np.array(seconds, dtype=float)}
+
+
+def _cost(benefits: Benefits, actual: Bools, flagged: Any) -> float:
+    return 0 - float(np.mean(benefits.of_outcomes(actual, flagged)))
+
+
+def _baselines(
+    actual: Bools, folds: Sequence[Fold], benefits: Benefits | None
+) -> dict[str, Scores]:
+    """What giving every row the same answer achieves."""
+    baselines: dict[str, Scores] = {}
+    for name, flagged in (("always-negative", False), ("always-positive", True)):
+        p = [np.full(len(test), float(flagged)) for _, test in folds]
+        scores = _measured(actual, folds, p, None, np.zeros(len(folds)))
+        if benefits is not None:
+            scores["cost"] = np.array([_cost(benefits[t], actual[t], flagged) for _, t in folds])
+        if benefits is not None or not flagged:
+            baselines[name] = scores
+    return baselines
+
+
+def _gaps(merit: Mapping[str, Floats], best: str, folds: Sequence[Fold]) -> dict[str, Gap]:
+    if len(folds) < 2:
+        return {}
+    n_train, n_test = (float(n) for n in np.mean([list(map(len, fold)) for fold in folds], axis=0))
+    pairs = list(combinations(sorted(merit, key=lambda name: name != best), 2))
+    tests = [corrected_t_test(merit[a], merit[b], n_train=n_train, n_test=n_test) for a, b in pairs]
+    adjusted = holm([test.pvalue for test in tests])
+    return {
+        b: Gap(test.difference, float(pvalue))
+        for (a, b), test, pvalue in zip(pairs, tests, adjusted, strict=True)
+        if a == best
+    }

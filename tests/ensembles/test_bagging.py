@@ -1,0 +1,184 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from imblearn.under_sampling import RandomUnderSampler as TheirUnderSampler
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import BaggingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from refimpl import Table
+from refimpl.ensembles import Bagging, HellingerForest, bags, bootstrap_counts, out_of_bag_mean
+from refimpl.sampling import SMOTE, RandomUnderSampler
+from refimpl.trees import DecisionTree
+
+
+class LoneTree(DecisionTree):
+    """Bagging knows nothing of this class, so it fits each one alone, on a bag written out."""
+
+    bags: ClassVar[list] = []
+
+    def fit(self, X, y, sample_weight=None):
+        self.bags.append(X.values)
+        return super().fit(X, y, sample_weight)
+
+
+@pytest.fixture(scope="module")
+def table_and_y():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.arange(120), rng.normal(size=(120, 2)), rng.integers(3, size=120)])
+    y = (X[:, 1] + (X[:, 3] == 1) + rng.normal(size=120) > 1.2).astype(int)
+    X[:, 2:][rng.random((120, 2)) < 0.1] = np.nan
+    return Table.from_data(X, nominal=[3]), y
+
+
+def test_worked_out_of_bag_mean():
+    # Row 0 is out of the first two bags, row 1 out of the third, and row 2 in all of them.
+    p = np.array([[0.2, 0.5, 0.9], [0.4, 0.5, 0.9], [0.9, 0.7, 0.9]])
+    mean = out_of_bag_mean(np.stack([1 - p, p], axis=-1), [[0, 1, 2], [0, 2, 1], [2, 0, 1]])
+    np.testing.assert_allclose(mean[:, 1], [(0.2 + 0.4) / 2, 0.7, np.nan])
+
+
+@given(st.lists(st.integers(0, 9), min_size=1))
+def test_bootstrap_counts_twin(draws):
+    assert bootstrap_counts(draws, 10).tolist() == [draws.count(row) for row in range(10)]
+
+
+def test_a_draw_must_be_a_row():
+    with pytest.raises(ValueError, match="from 0 to 2"):
+        bootstrap_counts([0, 3], 3)
+
+
+@pytest.mark.parametrize("sampler", [None, RandomUnderSampler(), [SMOTE(), TheirUnderSampler()]])
+@pytest.mark.parametrize("options", [{}, {"criterion": "c45", "max_features": 2, "pruning": True}])
+def test_trees_grown_together_equal_trees_grown_alone(table_and_y, sampler, options):
+    X, y = table_and_y
+    X = X.select([0, 1]) if isinstance(sampler, list) else X
+    weights = np.random.default_rng(1).integers(3, size=len(y))
+    together, alone = (
+        Bagging(kind(**options), n_estimators=6, sampler=sampler, random_state=0).fit(X, y, weights)
+        for kind in (DecisionTree, LoneTree)
+    )
+    np.testing.assert_array_equal(together.predict_proba(X), alone.predict_proba(X))
+
+
+@pytest.mark.parametrize("voting", ["soft", "hard"])
+def test_votes_and_out_of_bag_votes_as_plain_loops(table_and_y, voting):
+    X, y = table_and_y
+    LoneTree.bags.clear()
+    model = Bagging(LoneTree(), n_estimators=5, voting=voting, oob_score=True, random_state=0)
+    proba = model.fit(X, y).predict_proba(X)[:, 1]
+    votes = [
+        m.predict(X) if voting == "hard" else m.predict_proba(X)[:, 1] for m in model.estimators_
+    ]
+    for i in range(len(y)):
+        out = [
+            vote[i] for vote, bag in zip(votes, LoneTree.bags, strict=True) if i not in bag[:, 0]
+        ]
+        assert proba[i] == pytest.approx(sum(vote[i] for vote in votes) / 5)
+        assert model.oob_proba_[i, 1] == pytest.approx(np.mean(out) if out else np.nan, nan_ok=True)
+    assert np.isnan(model.oob_proba_).any()
+    assert np.mean([len(set(bag[:, 0])) / 120 for bag in LoneTree.bags]) == pytest.approx(
+        0.632, abs=0.04
+    )
+
+
+def test_out_of_bag_scores_of_noise_are_chance_also_with_a_sampler():
+    X, y = np.arange(1000)[:, None], np.random.default_rng(0).integers(2, size=1000)
+    model = Bagging(
+        n_estimators=25, sampler=RandomUnderSampler(keep=0.5), oob_score=True, random_state=0
+    )
+    assert roc_auc_score(y, model.fit(X, y).oob_proba_[:, 1]) == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize("sampler", [None, RandomUnderSampler(), SMOTE()])
+@pytest.mark.parametrize("member", [None, LogisticRegression()])
+def test_a_bag_may_lack_the_rare_class(member, sampler):
+    X, y = np.arange(100)[:, None], [0] * 98 + [1] * 2
+    model = Bagging(member, n_estimators=50, sampler=sampler, random_state=0).fit(X, y)
+    proba = model.predict_proba(X)
+    assert proba.shape == (100, 2)
+    assert proba.sum(axis=1) == pytest.approx(1)
+    assert proba[-1, 1] > proba[0, 1]
+
+
+def test_neither_batches_nor_workers_change_a_bit(table_and_y, monkeypatch):
+    X, y = table_and_y
+    weights, seen = np.random.default_rng(0).uniform(0.5, 2, len(y)), []
+
+    def proba(**options):
+        return HellingerForest(8, random_state=3, **options).fit(X, y, weights).predict_proba(X)
+
+    expected = proba()
+    monkeypatch.setattr(bags, "_CELLS_AT_ONCE", 500)
+    np.testing.assert_array_equal(proba(n_jobs=2), expected)
+    with ThreadPoolExecutor(2) as pool:
+        np.testing.assert_array_equal(
+            proba(executor=pool, progress=lambda *n: seen.append(n)), expected
+        )
+        assert pickle.loads(pickle.dumps(Bagging(executor=pool))).executor is None
+    assert seen == [(2, 8), (4, 8), (6, 8), (8, 8)]
+
+
+def test_rows_of_weight_zero_are_absent(table_and_y):
+    X, y = table_and_y
+    kept = np.arange(len(y)) % 3 > 0
+    weighted = Bagging(n_estimators=5, random_state=0).fit(X, y, kept)
+    without = Bagging(n_estimators=5, random_state=0).fit(X[kept], y[kept])
+    np.testing.assert_array_equal(weighted.predict_proba(X), without.predict_proba(X))
+
+
+def test_the_forest_is_bagging_with_fewer_candidates(table_and_y):
+    X, y = table_and_y
+    forest = HellingerForest(10, random_state=0).fit(X, y)
+    bagged = Bagging(DecisionTree(max_features=2), n_estimators=10, random_state=0).fit(X, y)
+    np.testing.assert_array_equal(forest.predict_proba(X), bagged.predict_proba(X))
+    assert forest.feature_importances_.argmax() == 1
+    assert forest.feature_importances_.sum() == pytest.approx(1)
+
+
+def test_peer_bagging_agrees_but_for_the_draws(table_and_y):
+    X, y = table_and_y[0].values[:, :2], table_and_y[1]
+    ours = Bagging(DecisionTree("gini", smoothing=None), n_estimators=200, random_state=0)
+    theirs = BaggingClassifier(n_estimators=200, random_state=0)
+    gap = ours.fit(X, y).predict_proba(X) - theirs.fit(X, y).predict_proba(X)
+    assert np.abs(gap).mean() < 0.03
+
+
+ENCODED = make_pipeline(make_column_transformer((OneHotEncoder(), ["home"])), LogisticRegression())
+
+
+@pytest.mark.parametrize(
+    "member", [DecisionTreeClassifier(), KNeighborsClassifier(1), LinearSVC(), ENCODED]
+)
+def test_members_from_scikit_learn_on_a_frame_with_text(member):
+    X = pd.DataFrame({"home": ["own", "rent"] * 15, "age": 0.0})
+    y = ["good", "bad"] * 15
+    model = Bagging(member, n_estimators=3, random_state=0).fit(X, y)
+    assert model.predict(X[["age", "home"]][1:2]).tolist() == ["bad"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_estimators": 0}, "n_estimators"),
+        ({"voting": "loud"}, "voting"),
+        ({"estimator": DecisionTree}, "pass an instance"),
+        ({"estimator": "tree"}, "not an estimator"),
+        ({"sampler": "smote"}, "not a sampler"),
+    ],
+)
+def test_bad_options_are_named(table_and_y, options, message):
+    with pytest.raises(ValueError, match=message):
+        Bagging(**options).fit(*table_and_y)

@@ -1,0 +1,159 @@
+from fractions import Fraction
+from math import inf, log
+
+import mpmath
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from refimpl import data
+from refimpl.core import RefimplWarning
+from refimpl.ensembles import AdaBoost, SMOTEBoost, m2_round, samme_round
+from refimpl.metrics import auroc
+from refimpl.sampling import RandomUnderSampler
+from refimpl.trees import DecisionTree
+
+
+@pytest.fixture(scope="module")
+def three_classes():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3)).astype(np.float32)
+    return X, np.digitize(X[:, 0] + X[:, 1] + rng.normal(size=200) / 2, [0, 1.5])
+
+
+def test_worked_samme_round_with_three_classes():
+    # e = 2/10, so the wrong row's weight grows by (0.8 / 0.2) * 2 = 8, to 16 beside 5 and 3.
+    error, vote, weights = samme_round([5, 3, 2], [False, False, True], 3)
+    assert (error, vote) == pytest.approx((0.2, log(8)))
+    assert weights == pytest.approx([5 / 24, 3 / 24, 16 / 24])
+
+
+@pytest.mark.parametrize(
+    ("wrong", "expected"), [([0, 0], (0, inf)), ([0, 1], (0.5, 0)), ([1, 1], (1, 0))]
+)
+def test_a_perfect_or_useless_member_moves_no_weight(wrong, expected):
+    *judged, weights = samme_round([2, 2], wrong)
+    assert (tuple(judged), weights.tolist()) == (expected, [0.5, 0.5])
+    *judged, weights = m2_round(np.ones((2, 2)), np.eye(2)[wrong], [0, 0])
+    assert (tuple(judged), weights.tolist()) == (expected, [[0, 0.5], [0, 0.5]])
+
+
+@given(st.lists(st.integers(1, 9), min_size=12, max_size=20), st.integers(2, 5))
+def test_samme_twin_and_the_member_is_useless_afterwards(weights, n_classes):
+    wrong = [i == 0 for i in range(len(weights))]
+    e = Fraction(weights[0], sum(weights))
+    factor = (1 - e) / e * (n_classes - 1)
+    grown = [w * factor if miss else w for w, miss in zip(weights, wrong, strict=True)]
+    _, vote, after = samme_round(weights, wrong, n_classes)
+    assert vote == pytest.approx(log(factor))
+    assert after == pytest.approx([float(w / sum(grown)) for w in grown])
+    assert samme_round(after, wrong, n_classes)[1] == 0
+
+
+def test_worked_m2_round():
+    # The losses are (1 - 0.6 + 0.3)/2 = 0.35 and (1 - 0.6 + 0.1)/2 = 0.25, so e = 0.3 and
+    # beta = 3/7. The weights become beta^0.65 and beta^0.75.
+    error, vote, D = m2_round([[0, 1, 1]], [[0.6, 0.3, 0.1]], [0])
+    assert (error, vote) == pytest.approx((0.3, log(7 / 3)))
+    assert D[0, 1] / D[0, 2] == pytest.approx((3 / 7) ** -0.1)
+
+
+@given(st.integers(0, 1000), st.integers(2, 4))
+def test_m2_twin(seed, n_classes):
+    rng = np.random.default_rng(seed)
+    y, D = rng.integers(n_classes, size=5), rng.random((5, n_classes))
+    h = 0.6 * np.eye(n_classes)[y] + 0.4 * rng.dirichlet(np.ones(n_classes), 5)
+    pairs = [(i, c) for i in range(5) for c in range(n_classes) if c != y[i]]
+    total = mpmath.fsum(D[pair] for pair in pairs)
+    e = mpmath.fsum(D[i, c] / total * (1 - h[i, y[i]] + h[i, c]) for i, c in pairs) / 2
+    grown = [D[i, c] * (e / (1 - e)) ** ((1 + h[i, y[i]] - h[i, c]) / 2) for i, c in pairs]
+    error, vote, after = m2_round(D, h, y)
+    assert (error, vote) == pytest.approx((float(e), float(mpmath.log((1 - e) / e))))
+    assert [after[pair] for pair in pairs] == pytest.approx([float(w / sum(grown)) for w in grown])
+
+
+@pytest.mark.parametrize(
+    "ours", [DecisionTree("gini", max_depth=1), DecisionTreeClassifier(max_depth=1)]
+)
+def test_peer_samme(three_classes, ours):
+    X, y = three_classes
+    theirs = AdaBoostClassifier(n_estimators=15, random_state=0).fit(X, y)
+    model = AdaBoost(ours, n_estimators=15, random_state=0).fit(X, y)
+    np.testing.assert_allclose(model.estimator_weights_, theirs.estimator_weights_)
+    np.testing.assert_allclose(model.estimator_errors_, theirs.estimator_errors_)
+    np.testing.assert_array_equal(model.predict(X), theirs.predict(X))
+
+
+def test_probabilities_are_the_members_by_their_votes(three_classes):
+    X, y = three_classes
+    ada, smote = AdaBoost(n_estimators=4).fit(X, y), SMOTEBoost(n_estimators=4).fit(X, y)
+    ballots = [np.eye(3)[member.predict(X)] for member in ada.estimators_]
+    odds = np.exp(np.tensordot(ada.estimator_weights_, ballots, 1))
+    np.testing.assert_allclose(ada.predict_proba(X), odds / odds.sum(axis=1, keepdims=True))
+    probas = [member.predict_proba(X) for member in smote.estimators_]
+    mean = np.average(probas, axis=0, weights=smote.estimator_weights_)
+    np.testing.assert_allclose(smote.predict_proba(X), mean)
+    stages = list(smote.staged_predict_proba(X))
+    np.testing.assert_allclose([stages[0], stages[3]], [probas[0], mean])
+
+
+def test_weights_are_copies(three_classes):
+    X, y = three_classes
+    weights = np.random.default_rng(0).integers(3, size=len(y))
+    weighted = AdaBoost(n_estimators=8).fit(X, y, weights)
+    repeated = AdaBoost(n_estimators=8).fit(X.repeat(weights, axis=0), y.repeat(weights))
+    np.testing.assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X))
+
+
+def test_smoteboost_adds_its_synthetic_rows_afresh_in_each_round():
+    X, y = np.random.default_rng(0).normal(size=(60, 2)), [0] * 50 + [1] * 10
+    seen = []
+
+    class Spy(DecisionTree):
+        def fit(self, X, y, sample_weight=None):
+            seen.append(X.values)
+            return super().fit(X, y, sample_weight)
+
+    SMOTEBoost(Spy(max_depth=2), n_estimators=2, percent=200, random_state=0).fit(X, y)
+    assert [len(rows) for rows in seen] == [80, 80]
+    assert (seen[0] == seen[1]).all(axis=1).tolist() == [True] * 60 + [False] * 20
+
+
+@pytest.mark.parametrize("kind", [AdaBoost, SMOTEBoost])
+def test_the_defaults_run_their_rounds_and_beat_one_tree(kind):
+    X, y = data.load("ionosphere")
+    y, train, test = y == y[0], np.arange(0, len(y), 3), np.arange(1, len(y), 3)
+    models = kind(random_state=0).fit(X[train], y[train]), DecisionTree().fit(X[train], y[train])
+    boosted, single = (auroc(y[test], model.predict_proba(X[test])[:, 1]) for model in models)
+    assert len(models[0].estimators_) == 50
+    assert boosted > single
+
+
+@pytest.mark.parametrize(
+    "model", [AdaBoost(sampler=RandomUnderSampler()), AdaBoost(KNeighborsClassifier(15))]
+)
+def test_a_sampler_or_a_member_without_weights_is_seeded_and_learns(three_classes, model):
+    X, y = three_classes
+    first, second = (
+        model.set_params(n_estimators=8, random_state=1).fit(X, y).predict_proba(X) for _ in "12"
+    )
+    np.testing.assert_array_equal(first, second)
+    assert len(model.estimators_) > 1
+    assert model.score(X, y) > 0.75
+
+
+def test_a_perfect_member_ends_the_boosting_with_a_finite_vote():
+    model = AdaBoost().fit([[0], [1], [2], [3]], [0, 0, 1, 1])
+    assert model.estimator_weights_.tolist() == [log(8)]
+    assert model.predict_proba([[3]])[0] == pytest.approx([1 / 9, 8 / 9])
+
+
+@pytest.mark.parametrize("model", [AdaBoost(), SMOTEBoost(percent=0)])
+def test_nothing_to_learn_is_said(model):
+    with pytest.warns(RefimplWarning, match="guessing"):
+        model.fit([[0]] * 4, [0, 0, 1, 1])
+    assert model.predict_proba([[0]]).tolist() == [[0.5, 0.5]]

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from scipy.stats import t as student
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import StratifiedKFold, cross_validate
+
+from refimpl.costs import Benefits
+from refimpl.experiments import METHODS, compare
+from refimpl.reports import to_text
+from refimpl.reports.comparison import comparison_report
+from refimpl.trees import DecisionTree
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(160, 3))
+    return X, (X[:, 0] + rng.normal(size=160) / 2 > 1).astype(int)
+
+
+def test_scores_equal_scikit_learns_on_the_same_folds(table):
+    X, y = table
+    folds = list(StratifiedKFold(4).split(X, y))
+    cost = make_scorer(
+        lambda y, p: np.mean(5 * y * (p <= 1 / 6) + (1 - y) * (p > 1 / 6)),
+        response_method="predict_proba",
+    )
+    scoring = {"auroc": "roc_auc", "brier": "neg_brier_score", "cost": cost}
+    scoring |= {name: name for name in ("average_precision", "accuracy", "recall")}
+    theirs = cross_validate(LogisticRegression(), X, y, cv=folds, scoring=scoring)
+    costs = Benefits.from_costs(fp=1, fn=5)
+    ours = compare({"logistic": LogisticRegression()}, X, y, folds=folds, benefits=costs)
+    for measure in scoring:
+        assert ours.scores["logistic"][measure] == pytest.approx(abs(theirs[f"test_{measure}"]))
+
+
+def test_worked_baselines_with_costs_that_follow_the_rows():
+    X, y = np.arange(8.0)[:, None], [0, 0, 0, 1] * 2
+    folds = [(range(4), range(4, 8))]
+    result = compare(
+        ["gini-tree"], X, y, folds=folds, benefits=lambda X: Benefits.from_costs(fp=1, fn=X[:, 0])
+    )
+    idle = {
+        measure: values.item() for measure, values in result.baselines["always-negative"].items()
+    }
+    assert idle == {
+        "auroc": 0.5,
+        "average_precision": 1 / 4,
+        "brier": 1 / 4,
+        "accuracy": 3 / 4,
+        "recall": 0,
+        "seconds": 0,
+        "cost": 7 / 4,
+    }
+    assert result.baselines["always-positive"]["cost"] == 3 / 4
+    assert "gini-tree" in to_text(comparison_report(result, "One fold"))
+
+
+def test_the_gap_is_tested_with_the_variance_of_overlapping_folds(table):
+    result = compare({"tree": DecisionTree()}, *table, n_folds=4, repeats=2)
+    d = result.scores["tree"]["auroc"] - 0.5
+    t = d.mean() / np.sqrt((1 / 8 + 1 / 3) * d.var(ddof=1))
+    assert result.gaps["always-negative"].pvalue == pytest.approx(2 * student.sf(t, 7))
+
+
+def test_methods_share_folds_and_seeds_whatever_else_is_compared(table):
+    forest = DecisionTree(max_features=1)
+    both = compare({"a": forest, "b": forest}, *table, n_jobs=2)
+    alone = compare({"b": forest}, *table)
+    assert both.scores["a"]["brier"].tolist() == alone.scores["b"]["brier"].tolist()
+    assert (both.best, both.gaps["b"].pvalue, len(both.scores["a"]["auroc"])) == ("a", 1, 10)
+
+
+def test_every_named_method_learns(table):
+    X, y = table
+    result = compare(list(METHODS), X, y, folds=[(range(80), range(80, 160))])
+    assert min(scores["auroc"] for scores in result.scores.values()) > 0.7
+
+
+def test_of_many_classes_the_rarest_stands_against_the_rest():
+    y = ["a"] * 10 + ["b"] * 4 + ["c"] * 6
+    result = compare("hellinger-tree", [[label] for label in y], y)
+    assert (result.positive, result.prevalence) == ("b", 0.2)
+    assert (result.scores["hellinger-tree"]["auroc"] == 1).all()
+
+
+def test_on_noise_no_method_is_recommended():
+    X, y = np.random.default_rng(0).normal(size=(300, 3)), [0] * 270 + [1] * 30
+    result = compare(["smote-tree", "hellinger-tree"], X, y)
+    assert result.scores["smote-tree"]["auroc"].mean() == pytest.approx(0.5, abs=0.08)
+    assert "which learns nothing" in comparison_report(result, "Noise").conclusion
+
+
+@pytest.mark.parametrize(
+    ("methods", "y", "options", "message"),
+    [
+        (["forest"], [0, 1] * 5, {}, "hellinger-forest"),
+        ([], [0, 1] * 5, {}, "one or more"),
+        (None, [0] * 10, {}, "only one class"),
+        (None, [0] * 7 + [1] * 3, {"n_folds": 5}, "3"),
+        (None, [0] * 7 + [1] * 3, {"folds": [(range(5), range(5, 10))]}, "only one class"),
+        ({"deep": DecisionTree(max_depth=-1)}, [0, 1] * 5, {}, "deep failed: max_depth"),
+    ],
+)
+def test_refusals(methods, y, options, message):
+    with pytest.raises(ValueError, match=message):
+        compare(methods, np.arange(10)[:, None], y, **options)
