@@ -32,13 +32,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     sources = "folders of data files, files, or bundled sets (default: all the bundled sets)"
     methods = "rank these: names from the study or from compare, or MODULE:CLASS of your own"
     add("sources", nargs="*", metavar="FOLDER", help=sources)
-    add("--quick", action="store_true", help="one repeat and ensembles of 20, for a first look")
+    add("--quick", action="store_true", help="one repeat and ensembles of 10, for a first look")
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "A,B"}
     add("--tables", help="such as 1,2a,3 (default: all, or none with --methods)", **several)
     add("--methods", help=methods, **several)
     add("--folds", type=count(2), default=2, metavar="N", help="folds per repeat (default: 2)")
     add("--repeats", type=count(1), metavar="N", help="rounds of folds (default: 5)")
-    add("--trees", type=count(1), metavar="N", help="members of an ensemble (default: 100)")
+    add("--trees", type=count(1), metavar="N", help="members of an ensemble (default: 50)")
     add("--store", default=FILE_NAME, metavar="FILE", help=f"for the pieces (default: {FILE_NAME})")
     add("--no-store", dest="store", action="store_const", const=None, help="keep nothing")
     markup.add_format(parser)

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from refimpl.ensembles.boosting import BASE_DEPTH
 from refimpl.experiments.studies.plans import MEASURES
 from refimpl.experiments.studies.recipes import INNER_FOLDS
 from refimpl.experiments.studies.run import Study
@@ -50,6 +49,7 @@ def study_facts(study: Study) -> dict[str, Any]:
             "title": table.plan.title,
             "measure": table.plan.measure,
             "verdict": table.verdict,
+            "powerless": table.powerless,
             "findings": [asdict(finding) for finding in table.findings],
             "ranking": table.ranking and ranking_facts(table.ranking),
             "talk": {"figures": table.plan.talk_figures, "ticks": table.plan.talk_ticks},
@@ -73,15 +73,19 @@ def _conclusion(study: Study) -> str:
     sentences = []
     for verdict in (REPRODUCED, SAME_DIRECTION, CONTRADICTED):
         if keys := [key for key, found in study.verdicts.items() if found == verdict]:
-            sentences.append(
-                f"{verdict.capitalize()}: table{'s' * (len(keys) > 1)} {', '.join(keys)}."
-            )
+            sentences.append(f"{verdict.capitalize()}: {_tables(keys)}.")
+    if weak := [key for key, table in study.tables.items() if table.powerless]:
+        sentences.append(f"Too few data sets for any claim to be significant: {_tables(weak)}.")
     for table in study.tables.values():
         if table.ranking and not table.plan.claims:
             sentences.append(f"On {table.plan.kind} data, {table.ranking.best} ranks first.")
     if study.failures:
         sentences.append("Some methods failed, so some tables are incomplete.")
     return " ".join(sentences) or "These tables test no claim of the talk."
+
+
+def _tables(keys: list[str]) -> str:
+    return f"table{'s' * (len(keys) > 1)} {', '.join(keys)}"
 
 
 def _summary(study: Study) -> Grid:
@@ -112,7 +116,7 @@ def _method(study: Study) -> list[Block]:
         f"{settings.n_estimators} members.",
         "HD splits by Hellinger distance, IG by information gain, C4.5 by gain ratio and Gini as "
         "CART does. T is one unpruned tree with Laplace leaves, B bagged trees, Bt boosted trees "
-        f"of depth {BASE_DEPTH}, SE a tree after SMOTE to 50/50, F the forest, and FC the forest "
+        "with two rows a leaf, SE a tree after SMOTE to 50/50, F the forest, and FC the forest "
         "calibrated by Platt's method. SWT, SWB and SWBt are T, B and Bt inside the sampling "
         f"wrapper, which searches by AUROC on {INNER_FOLDS} inner folds with smaller ensembles, "
         f"of {settings.search_estimators} members.",

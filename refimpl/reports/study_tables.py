@@ -24,6 +24,8 @@ def table_blocks(table: StudyTable) -> list[Block]:
         return [*blocks, "Too little is left to rank."]
     sets = f"By {MEASURES[plan.measure]}, on {len(ranking.data_sets)} {plan.kind} data sets."
     blocks.append(f"{sets} Verdict: {table.verdict}." if table.verdict else sets)
+    if table.powerless:
+        blocks.append("With so few data sets no claim can be significant: go by the intervals.")
     if plan.claims:
         blocks += [beside_the_talk(plan, ranking), *map(finding_sentence, table.findings)]
     else:

@@ -18,6 +18,8 @@ from refimpl.data.reading import naming
 KINDS = ("imbalanced", "balanced")
 _ENDINGS = (".csv", ".tsv", ".arff", ".dat", ".data", ".tab")
 
+Reader = Callable[[Any], tuple[Table, Array]]
+
 
 @dataclass(frozen=True)
 class DataSet:
@@ -48,8 +50,8 @@ class Loaded:
     y: Array
 
 
-def gathered(data: Any, read: Callable[[Any], tuple[Table, Array]]) -> list[Loaded]:
-    """The data sets that `study` was given; `read` reads a file or a bundled set."""
+def gathered(data: Any, read: Reader) -> list[Loaded]:
+    """The data sets that `study` was given; `read` reads a file."""
     sets: dict[str, Loaded] = {}
     for name, source in _sources(files.names() if data is None else data):
         if name in sets:
@@ -57,7 +59,7 @@ def gathered(data: Any, read: Callable[[Any], tuple[Table, Array]]) -> list[Load
         on_disk = isinstance(source, str | PathLike)
         if not on_disk and not (isinstance(source, tuple | list) and len(source) in (2, 3)):
             raise InputError(f"the data set {name!r} must be a path, (X, y) or (X, y, kind)")
-        X, y, *kind = (*read(source), *_declared_kind(source)) if on_disk else source
+        X, y, *kind = _from_disk(source, read) if on_disk else source
         with naming(name):
             sets[name] = _loaded(name, Table.from_data(X), y, *kind)
     return list(sets.values())
@@ -103,10 +105,12 @@ def _files_in(folder: Path) -> list[Path]:
     return found
 
 
-def _declared_kind(source: Any) -> list[str]:
+def _from_disk(source: Any, read: Reader) -> tuple[Table, Array, str | None]:
+    """X, y and the kind, if the catalogue or the name of the file's folder declares it."""
     if source in files.names() and not Path(source).is_file():
-        return [files.about(source).kind]
-    return [kind for kind in KINDS if kind == Path(source).absolute().parent.name]
+        return *files.load(source), files.about(source).kind
+    folder = Path(source).absolute().parent.name
+    return *read(source), folder if folder in KINDS else None
 
 
 def _loaded(name: str, table: Table, y: Any, kind: str | None = None) -> Loaded:

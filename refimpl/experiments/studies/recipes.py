@@ -6,13 +6,12 @@ from typing import Any
 from refimpl.core.errors import InputError
 from refimpl.core.types import Model
 from refimpl.ensembles import AdaBoost, Bagging, HellingerForest
-from refimpl.ensembles.boosting import BASE_DEPTH
 from refimpl.experiments.methods import as_methods
 from refimpl.sampling import SMOTE, Resampled
 from refimpl.trees import DecisionTree
 from refimpl.tuning import Calibrated, SamplingWrapper
 
-INNER_FOLDS = 3
+INNER_FOLDS = 2
 CRITERIA = {"HD": "hellinger", "IG": "entropy", "C4.5": "c45", "Gini": "gini"}
 RECIPES = ("T", "B", "Bt", "SE", "SWT", "SWB", "SWBt")
 NAMES = (
@@ -25,7 +24,9 @@ NAMES = (
 def talk_method(name: str, size: int, search_size: int) -> Model:
     """One of `NAMES`, with ensembles of `size` members, or `search_size` in the wrapper's search.
 
-    As in the talk, probabilities after sampling are not moved back to the true prior.
+    As in the talk, probabilities after sampling are not moved back to the true prior. Boosting
+    gets the same full tree as bagging, for shallow ones can't part many classes and would flatter
+    its rival. Its leaves need two rows' weight, or the first tree would leave no error to work on.
 
     >>> talk_method("IG+B", 30, 5)
     Bagging(estimator=DecisionTree(criterion='entropy'), n_estimators=30)
@@ -38,13 +39,13 @@ def talk_method(name: str, size: int, search_size: int) -> Model:
         case "B":
             return Bagging(tree, n_estimators=size)
         case "Bt":
-            return AdaBoost(tree.set_params(max_depth=BASE_DEPTH), n_estimators=size)
+            return AdaBoost(tree.set_params(min_samples_leaf=2), n_estimators=size)
         case "SE":
             return Resampled(SMOTE(ratio=1.0, on_few="shrink"), tree, correct_prior=False)
         case "F":
             return HellingerForest(n_estimators=size)
         case "FC":
-            return Calibrated(HellingerForest(n_estimators=size), n_folds=INNER_FOLDS)
+            return Calibrated(HellingerForest(n_estimators=size), n_folds=3)
     wrapped = name.replace("+SW", "+")
     return SamplingWrapper(
         talk_method(wrapped, size, search_size),

@@ -1,6 +1,6 @@
 """`study`: from data sets and a choice of tables to pieces, and from their scores to verdicts."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -11,11 +11,10 @@ from refimpl.core.checks import whole_number
 from refimpl.core.errors import InputError, listing, warn
 from refimpl.core.files import FilePath
 from refimpl.core.seeds import draw_seeds
-from refimpl.core.table import Table
-from refimpl.core.types import Array, Model, Progress, Seed
+from refimpl.core.types import Model, Progress, Seed
 from refimpl.data import read, stratified_folds
 from refimpl.data.reading import naming
-from refimpl.experiments.studies.data_sets import DataSet, Loaded, gathered
+from refimpl.experiments.studies.data_sets import DataSet, Loaded, Reader, gathered
 from refimpl.experiments.studies.fingerprints import fingerprint
 from refimpl.experiments.studies.pieces import Piece
 from refimpl.experiments.studies.plans import Plan, chosen_plans
@@ -74,7 +73,7 @@ def study(
     repeats: int | None = None,
     n_estimators: int | None = None,
     store: FilePath | None = None,
-    reader: Callable[[Any], tuple[Table, Array]] = read,
+    reader: Reader = read,
     random_state: Seed = 0,
     n_jobs: int | None = -1,
     executor: Executor | None = None,
@@ -91,10 +90,10 @@ def study(
         methods: Your own, for table 6: a dict from names to estimators, or a list of estimators,
             names from `METHODS` and names of the study such as "HD+B". A lone one meets HD+B.
         tables: Of the talk's, such as [1, "2a", 3]. None is all five, or none with `methods`.
-        quick: One repeat and ensembles of 20, in place of five repeats and 100.
+        quick: One repeat and ensembles of 10, in place of five repeats and 50.
         n_folds: The folds of one repeat.
         repeats: Overrides what `quick` says.
-        n_estimators: Likewise. The wrapper searches with a tenth as many, but at least 5.
+        n_estimators: Likewise. The wrapper searches with a tenth as many, but at least 3.
         store: A file that keeps each finished piece, so that a later call resumes from it.
         reader: From a path to (X, y), for files that need options.
         random_state: Seeds the folds and every estimator. Resuming needs the same integer.
@@ -134,7 +133,7 @@ def tables_of(
 def _settings(quick: bool, n_folds: int, repeats: Any, n_estimators: Any, seed: Any) -> Settings:
     repeats = (1 if quick else 5) if repeats is None else whole_number(repeats, "repeats")
     size = (
-        (20 if quick else 100)
+        (10 if quick else 50)
         if n_estimators is None
         else whole_number(n_estimators, "n_estimators")
     )
@@ -143,7 +142,7 @@ def _settings(quick: bool, n_folds: int, repeats: Any, n_estimators: Any, seed: 
         whole_number(n_folds, "n_folds", least=2),
         whole_number(seed, "random_state", least=0),
     )
-    return Settings(n_folds, repeats, size, min(size, max(5, size // 10)), seed)
+    return Settings(n_folds, repeats, size, min(size, max(3, size // 10)), seed)
 
 
 def _runnable(plans: list[Plan], sets: list[Loaded], *, asked: bool) -> list[Plan]:

@@ -43,6 +43,12 @@ class StudyTable:
     left_out: tuple[str, ...]
 
     @property
+    def powerless(self) -> bool:
+        """Whether there are so few data sets that not even winning them all is significant."""
+        n = len(self.ranking.data_sets) if self.ranking else 0
+        return len(self.findings) * 2 * 0.5**n > ALPHA
+
+    @property
     def verdict(self) -> str | None:
         """The worst verdict on the talk's claims; None if it has none, or some are untested."""
         verdicts = [finding.verdict for finding in self.findings if finding.claim.talks]
