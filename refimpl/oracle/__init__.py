@@ -1,1 +1,24 @@
-"""The oracle package."""
+"""Judging other implementations: conformance cases, and audits of trees and of SMOTE's output."""
+
+from refimpl.oracle.checking import check
+from refimpl.oracle.findings import Audit, Finding
+from refimpl.oracle.smote_audit import audit_smote
+from refimpl.oracle.suite import Case, cases, export, operations
+from refimpl.oracle.tree_audit import audit_tree
+from refimpl.oracle.tree_format import tree_document
+from refimpl.oracle.verdict import Failure, Verdict
+
+__all__ = [
+    "Audit",
+    "Case",
+    "Failure",
+    "Finding",
+    "Verdict",
+    "audit_smote",
+    "audit_tree",
+    "cases",
+    "check",
+    "export",
+    "operations",
+    "tree_document",
+]

@@ -1,0 +1,190 @@
+"""Check another implementation against exact definitions, or audit a tree or SMOTE's output."""
+
+import textwrap
+import warnings
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from refimpl import load_model, oracle
+from refimpl.cli import options, output
+from refimpl.core.errors import InputError, RefimplWarning
+from refimpl.oracle.exact.signatures import KINDS
+from refimpl.oracle.own import FAST_PATH
+from refimpl.oracle.suite import description, document
+from refimpl.reports.text import printable
+
+_EXAMPLES = {
+    "list": "refimpl oracle list best_cut",
+    "export": "refimpl oracle export cases",
+    "check": "refimpl oracle check --python mine.py\n"
+    "refimpl oracle check --random 100 -- node split.js",
+    "audit": "refimpl oracle audit tree.json loans.csv --criterion gini\n"
+    "refimpl oracle audit --smote resampled.csv loans.csv",
+}
+EXAMPLE = "\n".join(_EXAMPLES.values())
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add this command's four actions and their flags."""
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def action(name: str, function: Any) -> ArgumentParser:
+        sub: ArgumentParser = actions.add_parser(
+            name,
+            help=function.__doc__,
+            description=function.__doc__,
+            epilog="example:\n" + textwrap.indent(_EXAMPLES[name], "  "),
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        sub.set_defaults(act=function)
+        options.add_output(sub)
+        return sub
+
+    action("list", _list).add_argument(
+        "names", nargs="*", metavar="NAME", help="an operation or a topic"
+    )
+    action("export", _export).add_argument(
+        "folder",
+        nargs="?",
+        metavar="FOLDER",
+        help="for the cases and the schemas (default: the cases to stdout)",
+    )
+    _add_check(action("check", _check))
+    _add_audit(action("audit", _audit))
+
+
+def run(args: Namespace) -> int:
+    """Carry out the chosen action."""
+    return int(args.act(args))
+
+
+def _add_check(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("program", nargs="*", metavar="COMMAND", help="after --, a program and its arguments")
+    add("--python", metavar="FILE", help="or a file of functions named after operations")
+    add("--self", action="store_true", help="or refimpl's own fast code")
+    add(
+        "--only",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="operations, topics or cases, with commas",
+    )
+    add(
+        "--random",
+        type=options.at_least(0),
+        default=0,
+        metavar="N",
+        help="add N random cases for each operation",
+    )
+    options.add_seed(parser)
+    add("--timeout", type=float, default=10, metavar="SECONDS", help="for one reply (default: 10)")
+
+
+def _add_audit(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("result", metavar="RESULT", help="a tree as JSON or, with --smote, the resampled table")
+    options.add_data(parser, positive=False)
+    add("--criterion", metavar="NAME", help="by default the tree's own, or else hellinger")
+    add(
+        "--weights", metavar="COLUMN", help="the column of the weights that the tree was grown with"
+    )
+    add("--smote", action="store_true", help="audit SMOTE's output")
+    add(
+        "--k-neighbors",
+        type=options.at_least(1),
+        default=5,
+        metavar="K",
+        help="SMOTE's k (default: 5)",
+    )
+    add("--gap-per-column", action="store_true", help="SMOTE drew a gap for each column")
+    add("--tolerance", type=float, metavar="T", help="default: 1e-9 for trees, 1e-12 for SMOTE")
+
+
+def _list(args: Namespace) -> int:
+    """Show the operations, or the rules of those that are named."""
+    wanted = {case.operation for case in oracle.cases(*args.names)}
+    chosen = [each for each in oracle.operations().values() if each.name in wanted]
+    if args.json:
+        output.print_json({"operations": list(map(description, chosen))})
+    elif args.names:
+        for each in chosen:
+            kinds = [f"{i} ({KINDS[i.kind].meaning})" for i in each.inputs]
+            print(
+                each.name, textwrap.indent("\n".join([*kinds, "", each.rule, ""]), "  "), sep="\n"
+            )
+    else:
+        for each in chosen:
+            print(f"{each.topic:10} {each.name}({', '.join(i.name for i in each.inputs)})")
+    return 0
+
+
+def _export(args: Namespace) -> int:
+    """Write the conformance cases as JSON."""
+    if args.folder is None:
+        print(document(oracle.cases(), oracle.operations().values()), end="")
+        return 0
+    paths, n = oracle.export(args.folder), len(oracle.cases())
+    _show(args, f"wrote {n} cases: {', '.join(map(str, paths))}", {"cases": n, "files": paths})
+    return 0
+
+
+def _check(args: Namespace) -> int:
+    """Run the cases on an implementation, and show the smallest input that fails."""
+    if sum(map(bool, (args.program, args.python, args.self))) != 1:
+        raise InputError("say what to check, in one way: -- COMMAND, --python FILE or --self")
+    if args.python and not args.python.endswith(".py"):
+        raise InputError(f"--python needs a file that ends in .py, not {args.python}")
+    only = [name.strip() for names in args.only for name in names.split(",")]
+    with output.progress("operations") as progress:
+        warnings.simplefilter("ignore", RefimplWarning)  # the cases are odd on purpose
+        verdict = oracle.check(
+            args.program or (FAST_PATH if args.self else Path(args.python)),
+            only=only,
+            random=args.random,
+            seed=args.seed,
+            timeout=args.timeout,
+            progress=progress,
+        )
+    if args.self:
+        start = "refimpl oracle check --self --only"
+        failures = (replace(f, repeat=f"{start} {f.case.id}") for f in verdict.failures)
+        verdict = replace(verdict, failures=tuple(failures))
+    totals = {"ok": verdict.ok, "passed": verdict.passed, "failed": verdict.failed}
+    _show(args, verdict, totals | vars(verdict))
+    return int(not verdict.ok)
+
+
+def _audit(args: Namespace) -> int:
+    """Check a tree, or SMOTE's output, against the DATA that it was made from."""
+    given = {} if args.tolerance is None else {"tolerance": args.tolerance}
+    tree = None if args.smote else _tree(args.result)
+    args.drop += [args.weights] if args.weights else []
+    data = options.read_data(args)
+    if args.smote:
+        new = options.read_second(args, args.result, data)
+        given |= {"k_neighbors": args.k_neighbors, "gap_per_column": args.gap_per_column}
+        audit = oracle.audit_smote(data.X, data.labels, new.X, new.y, **given)
+    else:
+        given |= {"sample_weight": data.numbers(args.weights)} if args.weights else {}
+        audit = oracle.audit_tree(tree, data.X, data.labels, criterion=args.criterion, **given)
+    _show(args, audit, {"ok": audit.ok} | vars(audit))
+    return int(not audit.ok)
+
+
+def _tree(path: str) -> Any:
+    """A saved model of ours, or else a tree in the documented format."""
+    try:
+        return load_model(path)
+    except InputError:
+        return oracle.tree_document(path)
+
+
+def _show(args: Namespace, text: object, result: dict[str, Any]) -> None:
+    if args.json:
+        output.print_json(result)
+    else:
+        print(*map(printable, str(text).split("\n")), sep="\n")

@@ -1,0 +1,209 @@
+"""Put an implementation through the cases."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from refimpl.core.checks import number_in, whole_number
+from refimpl.core.errors import InputError
+from refimpl.core.types import Progress
+from refimpl.oracle.draws import random_case
+from refimpl.oracle.exact import OPERATIONS
+from refimpl.oracle.functions import Functions
+from refimpl.oracle.programs import PROTOCOL, Program
+from refimpl.oracle.shrinking import shrunk, size
+from refimpl.oracle.suite import FLOAT32, Case, cases, named, nearest
+from refimpl.oracle.values import difference, shown
+from refimpl.oracle.verdict import Failure, Reply, Tally, Verdict
+
+_SERVE = (  # the second argument finds refimpl where it is run from a folder, not installed
+    "import sys; sys.path.append(sys.argv.pop()); "
+    "from refimpl.oracle.serve import serve; serve(sys.argv.pop())"
+)
+_MOST_HANGS = 2
+_TRIES = {"hang": 0, "crash": 40, "rubbish": 40}  # each of these costs a restart
+
+
+def check(
+    implementation: Any,
+    *,
+    only: str | Iterable[str] = (),
+    random: int = 0,
+    seed: int = 0,
+    timeout: float = 10,
+    progress: Progress | None = None,
+) -> Verdict:
+    """Run the cases of every operation that an implementation declares, and shrink what fails.
+
+    Args:
+        implementation: A function named after an operation, a mapping from such names to
+            functions, or a module or object that has them; the path of a Python file of them;
+            or a command that speaks the protocol, as a list of words or a string.
+        only: Operations, topics or ids of cases to keep to.
+        random: How many random cases to add for each operation.
+        seed: Which random cases.
+        timeout: The seconds that a file or a command may take over one reply. Functions in
+            this process are not timed.
+
+    >>> def laplace(counts):
+    ...     return (counts + 1) / (counts.sum() + 2)
+    >>> verdict = check(laplace)
+    >>> verdict.ok, verdict.failures[0].smallest.input
+    (False, {'counts': [0]})
+    """
+    only = [only] if isinstance(only, str) else [str(name) for name in only]
+    whole_number(random, "random", least=0)
+    whole_number(seed, "seed", least=0)
+    chosen = _chosen(only)
+    subject, repeat = _opened(implementation, number_in(timeout, "timeout", 0, 1e6, ends="(]"))
+    with closing(subject):
+        greeting = subject.ask("hello", PROTOCOL)
+        if problem := _fault_in_greeting(greeting):
+            return Verdict(problems=(problem,))
+        declared = greeting.value["operations"]
+        run = _Run(subject, greeting.value.get("precision", "float64"), repeat)
+        names = [n for n in dict.fromkeys(case.operation for case in chosen) if n in declared]
+        results = []
+        for done, name in enumerate(names, start=1):
+            n_random = random if not only or named(name, only) else 0
+            drawn = [random_case(name, seed, index) for index in range(n_random)]
+            results.append(run.through([c for c in chosen if c.operation == name] + drawn))
+            if progress:
+                progress(done, len(names))
+    tallies = tuple(tally for tally, _ in results)
+    failures = tuple(failure for _, failure in results if failure)
+    return Verdict(tallies, failures, tuple(_problems(declared, only, tallies)), run.precision)
+
+
+@dataclass
+class _Run:
+    subject: Functions | Program
+    precision: str
+    repeat: str
+    hangs: int = 0
+
+    def through(self, some: list[Case]) -> tuple[Tally, Failure | None]:
+        """Ask for each of one operation's cases, and shrink what fails."""
+        tally, failures, hung = Tally(some[0].operation), [], self.hangs >= _MOST_HANGS
+        for case in some:
+            if hung or not self.is_fair(case):
+                tally.not_run.append(case.id)
+                continue
+            reply = self.subject.ask(case.operation, case.input)
+            if reply.outcome == "unsupported":
+                tally.unsupported.append(case.id)
+            elif reason := self.fault(case, reply):
+                tally.failed.append(case.id)
+                repeat = self.repeat.replace("CASE", case.id, 1)
+                failures.append(Failure(case, case, reply, reason, repeat))
+            else:
+                tally.passed.append(case.id)
+            hung = reply.outcome == "hang"
+            self.hangs += hung
+        if not failures:
+            return tally, None
+        # The first case is the plainest, but another may start nearer to the smallest input.
+        failures = [failure for failure in failures if failure.case.answers] or failures
+        starts = {f.case.id: f for f in (failures[0], min(failures, key=_n_values))}
+        return tally, min(map(self.smallest, starts.values()), key=_n_values)
+
+    def smallest(self, failure: Failure) -> Failure:
+        """The failure, with the smallest input that fails in the same manner."""
+        found, hung = [failure], False
+
+        def fails(case: Case) -> bool:
+            nonlocal hung
+            if hung or not self.is_fair(case):
+                return False
+            reply = self.subject.ask(case.operation, case.input)
+            hung = reply.outcome == "hang"
+            if reply.outcome == failure.reply.outcome and (reason := self.fault(case, reply)):
+                found.append(replace(failure, smallest=case, reply=reply, reason=reason))
+            return found[-1].smallest is case
+
+        shrunk(failure.case, fails, _TRIES.get(failure.reply.outcome, 1500))
+        return found[-1]
+
+    def is_fair(self, case: Case) -> bool:
+        return case.float32 or self.precision == "float64"
+
+    def fault(self, case: Case, reply: Reply) -> str | None:
+        """Why a reply fails, or None if it passes."""
+        if reply.outcome == "refused":
+            return f"it refused: {reply.value}" if case.answers else None
+        if reply.outcome != "output":
+            return str(reply.value)
+        if not case.answers:
+            return "this input has no answer and must be refused (in Python, by a ValueError)"
+        tolerance = FLOAT32 if self.precision == "float32" else case.tolerance
+        faults = [difference(answer, reply.value, tolerance) for answer in case.answers]
+        return faults[0] if all(faults) else None
+
+
+def _n_values(failure: Failure) -> int:
+    return size(failure.smallest.input)[0]
+
+
+def _chosen(only: list[str]) -> list[Case]:
+    """The fixed cases that are asked for, and the random ones that are asked for by id."""
+    matches = {name: re.fullmatch(r"(\w+)/random-(\d+)-(\d+)", name) for name in only}
+    drawn = {
+        n: random_case(m[1], int(m[2]), int(m[3]))
+        for n, m in matches.items()
+        if m and m[1] in OPERATIONS
+    }
+    fixed = [name for name in only if name not in drawn]
+    return (cases(*fixed) if fixed or not only else []) + list(drawn.values())
+
+
+def _opened(implementation: Any, timeout: float) -> tuple[Functions | Program, str]:
+    """What to ask, and how to repeat a CASE."""
+    start = "refimpl oracle check --only CASE" + (f" --timeout {timeout:g}" * (timeout != 10))
+    if isinstance(implementation, str | os.PathLike):
+        text = os.fspath(implementation)
+        is_path = isinstance(implementation, os.PathLike) or Path(text).is_file() or " " not in text
+        if is_path and text.endswith(".py"):
+            if not Path(text).is_file():
+                raise InputError(f"there is no file {text}")
+            command = [sys.executable, "-P", "-c", _SERVE, text, str(Path(__file__).parents[2])]
+            return Program(command, timeout), f"{start} --python {shlex.quote(text)}"
+        implementation = [text] if is_path else shlex.split(text)
+    if not isinstance(implementation, list | tuple):
+        return Functions(implementation), 'check(implementation, only="CASE")'
+    if implementation and all(isinstance(word, str | os.PathLike) for word in implementation):
+        words = [os.fspath(word) for word in implementation]
+        return Program(words, timeout), f"{start} -- {shlex.join(words)}"
+    raise InputError("a command is a list of words; give several functions as {name: function}")
+
+
+def _fault_in_greeting(reply: Reply) -> str | None:
+    if reply.outcome != "output":
+        log = "".join(f"\n  {line}" for line in reply.log.splitlines())
+        return f"It did not get as far as declaring its operations: {reply.value}{log}"
+    hello = reply.value if isinstance(reply.value, dict) else {}
+    names = hello.get("operations")
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        return f'It answered "hello" with {shown(reply.value)}, not {{"operations": [names]}}.'
+    if hello.get("precision", "float64") not in ("float64", "float32"):
+        return f'Its precision is {shown(hello["precision"])}, not "float64" or "float32".'
+    return None
+
+
+def _problems(declared: list[str], only: list[str], tallies: tuple[Tally, ...]) -> Iterable[str]:
+    if not declared:
+        yield "It implements no operation. `refimpl oracle list` shows the names to use."
+    for name in declared:
+        if name not in OPERATIONS:
+            yield f"It declares {name!r}, which is not an operation; {nearest(name, OPERATIONS)}"
+    for name in dict.fromkeys(name.partition("/")[0] for name in only):
+        if not any(named(tally.operation, [name]) for tally in tallies):
+            yield f"It does not implement {name}."
+    for tally in tallies:
+        if tally.unsupported and not tally.passed and not tally.failed:
+            yield f"It declares {tally.operation}, but answers none of its cases."

@@ -1,0 +1,30 @@
+"""Each operation's definition, as plain loops over fractions.
+
+Nothing here imports numpy or any other part of refimpl, so the code that is judged can't lend
+its faults to the judge. A float is taken as the fraction that it is, and only the answer is
+rounded. Importing a module registers its operations.
+"""
+
+from refimpl.oracle.exact import (
+    costs,
+    criteria,
+    ensembles,
+    metrics,
+    ranking,
+    sampling,
+    shift,
+    trees,
+)
+from refimpl.oracle.exact.signatures import OPERATIONS
+
+__all__ = [
+    "OPERATIONS",
+    "costs",
+    "criteria",
+    "ensembles",
+    "metrics",
+    "ranking",
+    "sampling",
+    "shift",
+    "trees",
+]

@@ -1,0 +1,65 @@
+"""Roots, logarithms and one distribution tail, as fractions that are right to 50 digits."""
+
+from collections.abc import Iterable
+from decimal import Context, Decimal, localcontext
+from fractions import Fraction
+from functools import lru_cache
+
+_CONTEXT = Context(prec=50)
+
+ZERO = Fraction(0)
+Vector = list[Fraction]
+Matrix = list[Vector]
+
+
+def total(values: Iterable[Fraction | int]) -> Fraction:
+    """The sum, which is a fraction even when there is nothing to add."""
+    return Fraction(sum(values))
+
+
+def ratio(top: Fraction, bottom: Fraction) -> Fraction:
+    """top / bottom, where anything over 0 is 0."""
+    return top / bottom if bottom else ZERO
+
+
+@lru_cache(maxsize=4096)
+def sqrt(x: Fraction) -> Fraction:
+    """The square root."""
+    return Fraction(_CONTEXT.sqrt(_CONTEXT.divide(x.numerator, x.denominator)))
+
+
+@lru_cache(maxsize=4096)
+def ln(x: Fraction) -> Fraction:
+    """The natural logarithm."""
+    return Fraction(_CONTEXT.ln(_CONTEXT.divide(x.numerator, x.denominator)))
+
+
+def exp(x: Fraction) -> Fraction:
+    """e to the power of x."""
+    return Fraction(_CONTEXT.exp(_CONTEXT.divide(x.numerator, x.denominator)))
+
+
+def chi_square_above(x: Fraction, df: int) -> Fraction:
+    """P(chi-square > x) = 1 - sum over n >= 0 of z^(a+n) e^-z / Gamma(a+n+1), z = x/2, a = df/2.
+
+    The subtraction cancels about z / ln 10 digits, so that many more are carried.
+    """
+    with localcontext(Context(prec=60 + int(x) // 4)):
+        z = Decimal(x.numerator) / x.denominator / 2
+        a = Decimal(df % 2) / 2
+        term = (-z).exp() * (2 * (z / _pi()).sqrt() if a else 1)
+        below = Decimal(0)
+        while 2 * a <= df or a < z or below + term != below:
+            below += term if 2 * a >= df else 0
+            a += 1
+            term *= z / a
+        return Fraction(1 - below)
+
+
+def _pi() -> Decimal:
+    """Euler's series 2 (1 + 1/3 + (1 2)/(3 5) + ...), to the current precision."""
+    pi, term, n = Decimal(0), Decimal(2), 0
+    while pi + term != pi:
+        pi, n = pi + term, n + 1
+        term = term * n / (2 * n + 1)
+    return pi

@@ -1,0 +1,121 @@
+"""From probabilities to decisions and money."""
+
+import math
+from fractions import Fraction
+
+from refimpl.oracle.exact.arithmetic import Matrix, Vector, total
+from refimpl.oracle.exact.signatures import AnyOf, assume, operation, refuse_unless
+
+BENEFITS = ("number",) * 4
+
+
+@operation("share", "share", "share", absolute=0)
+def positive_predictive_value(
+    prevalence: Fraction, sensitivity: Fraction, specificity: Fraction
+) -> Fraction:
+    """The chance that a flagged row is positive: `true / (true + false)`.
+
+    `true = prevalence * sensitivity` and `false = (1 - prevalence) * (1 - specificity)`. They are
+    not both 0.
+    """
+    true, false = prevalence * sensitivity, (1 - prevalence) * (1 - specificity)
+    assume(true + false)
+    return true / (true + false)
+
+
+@operation("share[rows]", "share", "share", absolute=0)
+def adjust_prior(p: Vector, trained_on: Fraction, deployed_on: Fraction) -> Vector:
+    """Each probability under a new share of positives: `a p / (a p + b (1 - p))`.
+
+    `a = deployed_on / trained_on` and `b = (1 - deployed_on) / (1 - trained_on)`. Both shares lie
+    strictly between 0 and 1. A probability of 0 or 1 stays as it is.
+    """
+    assume(0 < trained_on < 1 and 0 < deployed_on < 1)
+    a, b = deployed_on / trained_on, (1 - deployed_on) / (1 - trained_on)
+    return [a * q / (a * q + b * (1 - q)) for q in p]
+
+
+@operation("share", *BENEFITS)
+def expected_benefits(
+    p: Fraction, tn: Fraction, fn: Fraction, fp: Fraction, tp: Fraction
+) -> dict[str, Fraction]:
+    """`{negative, positive}`: the expected benefits of passing a row and of flagging it.
+
+    They are `(1 - p) tn + p fn` and `(1 - p) fp + p tp`, where `p` is the chance that the row is
+    positive. The four benefits are signed: a cost is negative.
+    """
+    return {"negative": (1 - p) * tn + p * fn, "positive": (1 - p) * fp + p * tp}
+
+
+@operation("share", *BENEFITS)
+def decide(p: Fraction, tn: Fraction, fn: Fraction, fp: Fraction, tp: Fraction) -> bool:
+    """True if flagging has the higher of the `expected_benefits`; false if they are equal."""
+    benefits = expected_benefits(p, tn, fn, fp, tp)
+    return benefits["positive"] > benefits["negative"]
+
+
+@operation(*BENEFITS)
+def threshold(tn: Fraction, fn: Fraction, fp: Fraction, tp: Fraction) -> Fraction:
+    """The probability above which flagging pays: `(tn - fp) / (tn - fp + tp - fn)`.
+
+    The benefits are signed. Either each right answer pays more than the wrong one (`tn > fp` and
+    `tp > fn`), or the denominator is not above 0 and the input must be refused.
+    """
+    refuse_unless(tn - fp + tp - fn > 0)
+    assume(tn > fp and tp > fn)
+    return (tn - fp) / (tn - fp + tp - fn)
+
+
+@operation("share", *BENEFITS)
+def net_present_value(
+    p: Fraction, tn: Fraction, fn: Fraction, fp: Fraction, tp: Fraction
+) -> Fraction:
+    """The talk's NPV, which is the sum of the two `expected_benefits`. Nothing is discounted."""
+    return total(expected_benefits(p, tn, fn, fp, tp).values())
+
+
+@operation("share", "number", "number", "number")
+def break_even_benefit(p: Fraction, fn: Fraction, fp: Fraction, tp: Fraction) -> Fraction:
+    """The `tn` at which the `expected_benefits` are equal: `((1 - p) fp + p tp - p fn) / (1 - p)`.
+
+    `p` is below 1.
+    """
+    assume(p < 1)
+    return ((1 - p) * fp + p * tp - p * fn) / (1 - p)
+
+
+@operation("number[periods]", "share")
+def present_value(cash_flows: Vector, rate: Fraction) -> Fraction:
+    """The sum of `cash_flows[t] / (1 + rate)^t`, from `t = 0`: the first is not discounted."""
+    return total(flow / (1 + rate) ** t for t, flow in enumerate(cash_flows))
+
+
+@operation("label[rows]", "number[rows]", "amount", "amount", relative=1e-12, absolute=0)
+def best_threshold(y: list[int], scores: Vector, fp_cost: Fraction, fn_cost: Fraction) -> AnyOf:
+    """`{threshold, cost}` of least total cost, when rows with `score > threshold` are flagged.
+
+    Each flagged negative costs `fp_cost` and each unflagged positive `fn_cost`. The candidates are
+    every distinct score, and minus infinity, which flags everybody. Of equally cheap ones the
+    highest wins. In its place an answer may give the midpoint between it and the next higher
+    score, or infinity if there is none: they flag the same rows.
+    """
+
+    def cost(t: Fraction | float) -> Fraction:
+        rows = zip(y, scores, strict=True)
+        return total(fn_cost * (s <= t) if label else fp_cost * (s > t) for label, s in rows)
+
+    candidates: list[Fraction | float] = [*sorted(set(scores), reverse=True), -math.inf]
+    best = min(candidates, key=cost)
+    midpoint = (best + min((s for s in scores if s > best), default=math.inf)) / 2
+    return AnyOf({"threshold": t, "cost": cost(best)} for t in dict.fromkeys([best, midpoint]))
+
+
+@operation("share[classes]", "number[actions, classes]")
+def bayes_decision(p: Vector, benefits: Matrix) -> int:
+    """The action `a`, from 0, with the largest `sum over classes c of p[c] * benefits[a][c]`.
+
+    Of equally good actions the first wins. `p` sums to 1.
+    """
+    assume(total(p) == 1)
+    expected = [total(q * b for q, b in zip(p, action, strict=True)) for action in benefits]
+    return expected.index(max(expected))

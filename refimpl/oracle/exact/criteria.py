@@ -1,0 +1,101 @@
+"""The scores of a split, and the probabilities of a leaf."""
+
+from fractions import Fraction
+from itertools import combinations
+
+from refimpl.oracle.exact.arithmetic import ZERO, Matrix, Vector, ln, ratio, sqrt, total
+from refimpl.oracle.exact.signatures import assume, operation
+
+MOST_CLASSES_TO_GROUP = 8
+
+
+@operation("amount[classes]")
+def entropy(counts: Vector) -> Fraction:
+    """`-sum p log2 p` over the classes' shares `p` of the counts.
+
+    A class with no rows adds nothing, and a node with no rows has entropy 0.
+    """
+    n = total(counts)
+    return -total(c / n * ln(c / n) for c in counts if c) / ln(Fraction(2))
+
+
+@operation("amount[classes]")
+def gini(counts: Vector) -> Fraction:
+    """`sum p (1 - p)` over the classes' shares `p` of the counts; 0 for a node with no rows."""
+    n = total(counts)
+    return total(c / n * (1 - c / n) for c in counts if c)
+
+
+@operation("amount[branches, classes]")
+def information_gain(counts: Matrix) -> Fraction:
+    """The parent's `entropy`, less each branch's `entropy` times the branch's share of the rows.
+
+    The parent is the sum of the branches. An empty branch adds nothing. No rows at all give 0.
+    """
+    n = total(map(total, counts))
+    gain = entropy(_parent(counts)) - total(ratio(total(b), n) * entropy(b) for b in counts)
+    return round(gain, 45)  # where the gain is 0, the logarithms leave dust in the 50th digit
+
+
+@operation("amount[branches, classes]")
+def gini_gain(counts: Matrix) -> Fraction:
+    """`information_gain`, with `gini` in place of `entropy`."""
+    n = total(map(total, counts))
+    return gini(_parent(counts)) - total(ratio(total(b), n) * gini(b) for b in counts)
+
+
+@operation("amount[branches, classes]")
+def gain_ratio(counts: Matrix) -> Fraction:
+    """`information_gain` over the `entropy` of the branches' sizes; 0 if that entropy is 0."""
+    return ratio(information_gain(counts), entropy([total(branch) for branch in counts]))
+
+
+@operation("amount[branches, classes]")
+def hellinger(counts: Matrix) -> Fraction:
+    """`sqrt(sum over branches b of (sqrt(n_b+ / n_+) - sqrt(n_b- / n_-))^2)`, from 0 to sqrt 2.
+
+    `n_b+` is the count of one class in branch `b` and `n_+` its count in all branches; `-` is the
+    other class. Classes with no rows are ignored, and with fewer than two left the score is 0.
+    With 3 to 8 it is the largest score over all ways to merge them into two groups. With more it
+    is the largest over each class against the rest.
+    """
+    present = [c for c, n in enumerate(_parent(counts)) if n]
+    largest = len(present) // 2 if len(present) <= MOST_CLASSES_TO_GROUP else 1
+    scores = [ZERO]
+    for size in range(1, largest + 1):
+        for group in combinations(present, size):
+            inside = [total(branch[c] for c in group) for branch in counts]
+            outside = [total(branch) - n for branch, n in zip(counts, inside, strict=True)]
+            scores.append(hellinger_between(inside, outside))
+    return max(scores)
+
+
+def hellinger_between(p: Vector, q: Vector) -> Fraction:
+    """The Hellinger distance between two vectors, each scaled to a sum of 1."""
+    n, m = total(p), total(q)
+    return sqrt(total((sqrt(a / n) - sqrt(b / m)) ** 2 for a, b in zip(p, q, strict=True)))
+
+
+@operation("amount[classes]")
+def laplace(counts: Vector) -> Vector:
+    """`(n_c + 1) / (n + K)` for each class `c`, where `n` is the sum of the `K` counts.
+
+    A class with no rows in the leaf still counts towards `K`.
+    """
+    return [(c + 1) / (total(counts) + len(counts)) for c in counts]
+
+
+@operation("amount[classes]", "amount[classes]", "amount")
+def m_estimate(counts: Vector, training_counts: Vector, m: Fraction) -> Vector:
+    """`(n_c + m prior_c) / (n + m)` for each class `c`, where `n` is the sum of `counts`.
+
+    `prior_c` is the class's share of `training_counts`, which are not all 0. If `n + m` is 0, the
+    answer is the prior.
+    """
+    assume(any(training_counts))
+    n, prior = total(counts), [c / total(training_counts) for c in training_counts]
+    return [(c + m * p) / (n + m) if n + m else p for c, p in zip(counts, prior, strict=True)]
+
+
+def _parent(counts: Matrix) -> Vector:
+    return [total(column) for column in zip(*counts, strict=True)]

@@ -1,0 +1,81 @@
+"""Bagging and boosting. Whatever is random is an input."""
+
+from fractions import Fraction
+from typing import Any
+
+from refimpl.oracle.exact.arithmetic import ZERO, Matrix, Vector, exp, ln, total
+from refimpl.oracle.exact.criteria import laplace
+from refimpl.oracle.exact.signatures import assume, operation
+from refimpl.oracle.exact.trees import TIE, goes_left, tree
+
+
+@operation("number[rows, columns]", "label[rows]", "count[members, rows]")
+def bagging(X: Matrix, y: list[int], bootstraps: list[list[int]], *, tie: Fraction = TIE) -> Vector:
+    """Each row's probability of being positive, by bagged Hellinger trees with the draws given.
+
+    Member `m` is the `tree` whose weights are `bootstraps[m]`, the times that each row was drawn,
+    with no limit on depth, `min_samples_leaf` 1 and `min_samples_split` 2. It gives a row the
+    `laplace` estimate of its leaf, over both classes even if it drew only one. The answer is the
+    mean over the members. `y` has both classes, and each member drew a row.
+    """
+    assume(len(set(y)) == 2)
+    nominal, sums = [False] * len(X[0]), [ZERO] * len(X)
+    for times in bootstraps:
+        nodes = tree(X, y, nominal, [*map(Fraction, times)], "hellinger", 1, 2, len(X), tie=tie)
+        for i, row in enumerate(X):
+            node = nodes[0]
+            while "left" in node:
+                node = nodes[node["left" if goes_left(node, row) else "right"]]
+            sums[i] += laplace(node["counts"])[1]
+    return [p / len(bootstraps) for p in sums]
+
+
+@operation("share[members, rows]", "count[members, rows]")
+def out_of_bag(p: Matrix, bootstraps: list[list[int]]) -> list[Fraction | None]:
+    """Each row's mean of `p[m][row]` over the members `m` with `bootstraps[m][row] = 0`.
+
+    Those are the members that never drew it. A row that every member drew gets a missing value.
+    """
+    members = list(zip(p, bootstraps, strict=True))
+    unseen = [[said[i] for said, times in members if times[i] == 0] for i in range(len(p[0]))]
+    return [total(said) / len(said) if said else None for said in unseen]
+
+
+@operation("amount[rows]", "flag[rows]", "size")
+def boosting_round(weights: Vector, wrong: list[bool], n_classes: int) -> dict[str, Any]:
+    """`{vote, weights}` after a round of AdaBoost (SAMME) whose member got the rows `wrong` wrong.
+
+    The error `e` is their share of the weight, and lies strictly between 0 and `1 - 1/n_classes`.
+    The vote is `ln((1 - e) / e) + ln(n_classes - 1)`. The wrong rows' weights are multiplied by
+    `exp(vote)`, and then all are scaled to sum to 1.
+    """
+    rows = list(zip(weights, wrong, strict=True))
+    assume(any(weights))
+    error = total(weight for weight, missed in rows if missed) / total(weights)
+    assume(0 < error < 1 - Fraction(1, n_classes))
+    factor = (1 - error) / error * (n_classes - 1)
+    new = [weight * factor if missed else weight for weight, missed in rows]
+    return {"vote": ln(factor), "weights": [weight / total(new) for weight in new]}
+
+
+@operation("amount[rows, classes]", "share[rows, classes]", "class[rows]")
+def m2_round(D: Matrix, h: Matrix, y: list[int]) -> dict[str, Any]:
+    """`{vote, D}` after a round of AdaBoost.M2, as in SMOTEBoost, whose member answered `h`.
+
+    `D[i][c]` weighs the mistake of taking row `i` for class `c`. First set it to 0 for `c = y[i]`
+    and scale it to sum to 1. With the margin `g = h[i][y[i]] - h[i][c]`, the loss
+    `e = sum D (1 - g) / 2` lies strictly between 0 and 1/2. With `beta = e / (1 - e)` the vote is
+    `ln(1 / beta)`. Each weight is multiplied by `beta^((1 + g) / 2)`, and then all are scaled to
+    sum to 1.
+    """
+    D = [[d * (c != y[i]) for c, d in enumerate(row)] for i, row in enumerate(D)]
+    whole = total(map(total, D))
+    assume(max(y) < len(D[0]) and whole)
+    cells = [
+        [(d / whole, h[i][y[i]] - h[i][c]) for c, d in enumerate(row)] for i, row in enumerate(D)
+    ]
+    loss = total(d * (1 - margin) / 2 for row in cells for d, margin in row)
+    assume(0 < loss < Fraction(1, 2))
+    vote = ln((1 - loss) / loss)
+    new = [[d * exp(-vote * (1 + margin) / 2) for d, margin in row] for row in cells]
+    return {"vote": vote, "D": [[d / total(map(total, new)) for d in row] for row in new]}

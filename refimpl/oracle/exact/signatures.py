@@ -1,0 +1,159 @@
+"""What makes a definition an operation: the kinds and shapes of its inputs, and its tolerance."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeVar
+
+Definition = TypeVar("Definition", bound=Callable[..., Any])
+
+CRITERIA = ("hellinger", "entropy", "gini", "gain_ratio", "c45")
+RAGGED = "*"
+"""The name of an axis whose length may differ from one list to the next."""
+
+
+class Unspecified(Exception):
+    """The specification says nothing about this input, so it is never sent."""
+
+
+class Refusal(Exception):
+    """The specification says that this input has no answer and must be refused."""
+
+
+def assume(condition: object) -> None:
+    """Leave unspecified the inputs for which this is false."""
+    if not condition:
+        raise Unspecified
+
+
+def refuse_unless(condition: object) -> None:
+    """Require a refusal of the inputs for which this is false."""
+    if not condition:
+        raise Refusal
+
+
+class Kind(NamedTuple):
+    """A set of single values: their Python type, their meaning, and a test for membership."""
+
+    type: type
+    meaning: str
+    allows: Callable[[Any], bool]
+
+
+KINDS = {
+    "label": Kind(int, "1 for the positive class, 0 for the negative", lambda v: v in (0, 1)),
+    "class": Kind(int, "a class: 0, 1, 2, ...", lambda v: v >= 0),
+    "count": Kind(int, "a whole number, at least 0", lambda v: v >= 0),
+    "size": Kind(int, "a whole number, at least 1", lambda v: v >= 1),
+    "row": Kind(int, "the position of a row, from 0", lambda v: v >= 0),
+    "number": Kind(float, "a finite number", math.isfinite),
+    "amount": Kind(float, "a finite number, at least 0", lambda v: 0 <= v < math.inf),
+    "share": Kind(float, "a number from 0 to 1", lambda v: 0 <= v <= 1),
+    "score": Kind(float, "a number, which may be infinite", lambda v: not math.isnan(v)),
+    "cell": Kind(float, "a finite number, or missing", math.isfinite),
+    "flag": Kind(bool, "true or false", lambda v: v in (False, True)),
+    "criterion": Kind(str, "one of " + ", ".join(CRITERIA), lambda v: v in CRITERIA),
+}
+
+
+@dataclass(frozen=True)
+class Input:
+    """One argument. Axes of the same name have the same length throughout an operation."""
+
+    name: str
+    kind: str
+    axes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.kind}" + (f"[{', '.join(self.axes)}]" if self.axes else "")
+
+    def exact(self, value: Any) -> Any:
+        """The value with each finite float as the fraction that it is."""
+        if isinstance(value, list):
+            assume(value)
+            return [self.exact(item) for item in value]
+        kind = KINDS[self.kind]
+        assume(self.kind == "cell" if value is None else kind.allows(value))
+        finite = kind.type is float and value is not None and math.isfinite(value)
+        return Fraction(value) if finite else value
+
+
+class Tolerance(NamedTuple):
+    """A number passes when |actual - expected| <= absolute + relative |expected|."""
+
+    relative: float = 1e-9
+    absolute: float = 1e-12
+
+
+class AnyOf(list[Any]):
+    """What a definition returns when several answers are permitted."""
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A named function that can be checked. Its definition's docstring is its specification."""
+
+    definition: Callable[..., Any]
+    inputs: tuple[Input, ...]
+    tolerance: Tolerance
+
+    @property
+    def name(self) -> str:
+        """The name by which programs and cases know it."""
+        return self.definition.__name__
+
+    @property
+    def topic(self) -> str:
+        """The group that it belongs to, such as "trees"."""
+        return self.definition.__module__.rpartition(".")[2]
+
+    @property
+    def rule(self) -> str:
+        """The specification, in words."""
+        return inspect.getdoc(self.definition) or ""
+
+    def answers(self, given: dict[str, Any], *, tie: float | None = None) -> list[Any]:
+        """Every permitted answer, rounded to float64; none if the input must be refused.
+
+        `tie` replaces the width of a tie, in the definitions that have one.
+        """
+        arguments = {each.name: each.exact(given[each.name]) for each in self.inputs}
+        if tie is not None and "tie" in inspect.signature(self.definition).parameters:
+            arguments["tie"] = Fraction(tie)
+        try:
+            answer = self.definition(**arguments)
+        except Refusal:
+            return []
+        return [_rounded(each) for each in (answer if isinstance(answer, AnyOf) else [answer])]
+
+
+OPERATIONS: dict[str, Operation] = {}
+
+
+def operation(
+    *shapes: str, relative: float = 1e-9, absolute: float = 1e-12
+) -> Callable[[Definition], Definition]:
+    """Register a definition. Each shape, like "cell[rows, columns]", describes one argument."""
+
+    def register(definition: Definition) -> Definition:
+        inputs = []
+        for name, shape in zip(inspect.signature(definition).parameters, shapes, strict=False):
+            kind, _, axes = shape.rstrip("]").partition("[")
+            inputs.append(Input(name, kind, tuple(axes.split(", ")) if axes else ()))
+        tolerance = Tolerance(relative, absolute)
+        OPERATIONS[definition.__name__] = Operation(definition, tuple(inputs), tolerance)
+        return definition
+
+    return register
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value]
+    if isinstance(value, Fraction):
+        return int(value) if value.denominator == 1 and abs(value) < 2**53 else float(value)
+    return value

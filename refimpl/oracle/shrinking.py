@@ -1,0 +1,120 @@
+"""From an input that fails to the smallest one that still does."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from refimpl.oracle.exact import OPERATIONS
+from refimpl.oracle.exact.signatures import RAGGED, Input, Unspecified
+from refimpl.oracle.suite import Case, solved
+
+Given = dict[str, Any]
+
+
+def shrunk(case: Case, fails: Callable[[Case], bool], most_tries: int = 1500) -> Case:
+    """Drop rows and columns and simplify numbers, for as long as the case still `fails`.
+
+    It ends when no single step keeps the failure, or after `most_tries` inputs. A case that has
+    an answer never turns into one that must be refused, nor the reverse.
+    """
+    inputs = OPERATIONS[case.operation].inputs
+    tried: set[str] = set()
+    while True:
+        for given in _smaller(case.input, inputs):
+            if len(tried) >= most_tries:
+                return case
+            if repr(given) in tried or size(given) >= size(case.input):
+                continue
+            tried.add(repr(given))
+            with suppress(Unspecified):
+                smaller = solved(case.id, case.hunts, given, case.tolerance)
+                if bool(smaller.answers) == bool(case.answers) and fails(smaller):
+                    case = smaller
+                    break
+        else:
+            return case
+
+
+def size(given: Given) -> tuple[int, int, float]:
+    """What shrinking lowers: the number of values, then their digits, then their magnitude."""
+    leaves = _leaves(list(given.values()))
+    digits = sum(len(repr(abs(v) if v == 0 else v).removesuffix(".0")) for v in leaves)
+    return len(leaves), digits, sum(min(abs(v), 1e300) for v in leaves if _is_number(v))
+
+
+def _smaller(given: Given, inputs: tuple[Input, ...]) -> Iterator[Given]:
+    """Inputs one step away, the boldest steps first."""
+    lengths = {}
+    for each in inputs:
+        value = given[each.name]
+        for axis in each.axes:
+            lengths[axis], value = len(value), value[0]
+    lengths.pop(RAGGED, None)
+    for axis, length in lengths.items():
+        for gone in _stretches(length):
+            yield {each.name: _without(given[each.name], each, axis, gone) for each in inputs}
+    for each in inputs:
+        value = given[each.name]
+        for simpler in (*_renumbered(value), *_edited(value, each.axes)):
+            yield given | {each.name: simpler}
+
+
+def _stretches(length: int) -> Iterator[set[int]]:
+    """Positions to drop: halves, then quarters, and so on, and all but each of those."""
+    width = length // 2
+    while width:
+        for start in range(0, length, width):
+            stretch = set(range(start, start + width))
+            yield from (set(range(length)) - stretch, stretch)
+        width //= 2
+
+
+def _without(value: Any, argument: Input, axis: str, gone: set[int], depth: int = 0) -> Any:
+    if depth == len(argument.axes):
+        is_position = argument.kind == "row" and axis == "rows"
+        return value - sum(i < value for i in gone) if is_position else value
+    kept = [item for i, item in enumerate(value) if argument.axes[depth] != axis or i not in gone]
+    return [_without(item, argument, axis, gone, depth + 1) for item in kept]
+
+
+def _renumbered(value: Any) -> Iterator[Any]:
+    """Equal numbers changed together, so that a failure which needs a tie keeps it."""
+    numbers = sorted({v for v in _leaves(value) if _is_number(v)})
+    yield _replaced(value, {v: rank for rank, v in enumerate(numbers)})
+    for old in numbers:
+        yield from (_replaced(value, {old: new}) for new in _simpler(old))
+
+
+def _edited(value: Any, axes: tuple[str, ...]) -> Iterator[Any]:
+    """One value made simpler, or one item dropped from a list whose length is free."""
+    if not axes:
+        yield from _simpler(value)
+        return
+    for i, item in enumerate(value):
+        if axes[0] == RAGGED:
+            yield [*value[:i], *value[i + 1 :]]
+        yield from ([*value[:i], new, *value[i + 1 :]] for new in _edited(item, axes[1:]))
+
+
+def _simpler(value: Any) -> list[Any]:
+    if isinstance(value, bool | str):
+        return []
+    if value is None or math.isinf(value):
+        return [0, 1]
+    fractions = [0.5, round(value * 4) / 4] if value % 1 else []
+    return [0, 1, 2, int(value / 2), int(value) - 1, int(value), *fractions]
+
+
+def _replaced(value: Any, new: dict[Any, Any]) -> Any:
+    if isinstance(value, list):
+        return [_replaced(item, new) for item in value]
+    return new.get(value, value) if _is_number(value) else value
+
+
+def _leaves(value: Any) -> list[Any]:
+    return [v for item in value for v in _leaves(item)] if isinstance(value, list) else [value]
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
