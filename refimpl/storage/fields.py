@@ -55,6 +55,7 @@ def _read_nodes(node: Node, tree: Model) -> Nodes:
     known = (code % 1 == 0) & (code >= 0) & (code < sizes[feature[by_category]])
     thresholds.require(known.all(), "be a category's code where the column is nominal")
     weights = counts.between(0, LARGEST, n, len(tree.classes_))
+    counts.require(weights.any(axis=1).all(), "give each node some weight")
     return linked(feature, threshold, sides.array(bool, n), weights)
 
 

@@ -9,7 +9,7 @@ from refimpl.core.estimator import Classifier
 from refimpl.core.types import Model
 from refimpl.costs.benefits import OUTCOMES, Benefits
 from refimpl.sampling.sampler import Sampler
-from refimpl.storage.fields import Field
+from refimpl.storage.fields import LARGEST, Field
 from refimpl.storage.kinds import BENEFITS_OPTIONS, ESTIMATOR_OPTIONS, KINDS, Member
 from refimpl.storage.node import ModelFileError, Node
 from refimpl.storage.values import classes_from_json, columns_from_json, scalar_from_json
@@ -59,6 +59,7 @@ def _option(node: Node, name: str, levels: int) -> Any:
             return Benefits(**dict(zip(OUTCOMES, amounts, strict=True)))
         except InputError as error:
             raise ModelFileError(f"{node.place}: {error}") from None
+    node.require(type(node.value) is not int or abs(node.value) < LARGEST, "be a smaller number")
     return scalar_from_json(node)
 
 
