@@ -170,3 +170,8 @@ def test_of_many_categories_the_one_that_moved_is_shown(ax):
     reports.plot_shift(before, before + ["c42"] * 50, ax=ax)
     names = [label.get_text() for label in ax.get_yticklabels()]
     assert (names[0], names[-1]) == ("c42", "(39 more)")
+
+
+def test_evenly_spread_whole_numbers_show_no_false_peaks(ax):
+    reports.plot_shift(range(60), range(60), ax=ax)
+    assert ax.patches[0].get_data().values.tolist() == [3 / 60] * 20

@@ -129,8 +129,14 @@ def _stairs(
 
 def _binned(samples: Sequence[Floats]) -> tuple[Floats, Array]:
     """The edges of equally wide bins that leave out far outliers, and each sample's counts."""
-    least, low, high, most = np.nanquantile(np.concatenate(samples), [0, 0.02, 0.98, 1])
+    pooled = np.concatenate(samples)
+    least, low, high, most = np.nanquantile(pooled, [0, 0.02, 0.98, 1])
     reach = (high - low) or np.inf
-    edges = np.linspace(max(least, low - reach), min(most, high + reach), _BINS + 1)
-    places = [np.where(np.isnan(x), _BINS, edges[1:-1].searchsorted(x, "right")) for x in samples]
-    return edges, np.array([np.bincount(place, minlength=_BINS + 1) for place in places])
+    first, last = max(least, low - reach), min(most, high + reach)
+    edges = np.linspace(first, last, _BINS + 1)
+    if not np.nansum(pooled % 1):  # each bin must span equally many whole numbers
+        step = np.ceil((last - first + 1) / _BINS)
+        edges = np.floor(first) - 0.5 + step * np.arange((last - first) // step + 2)
+    n = len(edges) - 1
+    places = [np.where(np.isnan(x), n, edges[1:-1].searchsorted(x, "right")) for x in samples]
+    return edges, np.array([np.bincount(place, minlength=n + 1) for place in places])
