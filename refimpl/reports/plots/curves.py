@@ -1,6 +1,6 @@
 """Curves that judge scores against the true labels.
 
-`scores` is one number per row, or a mapping from models' names to such scores.
+`scores` is one number per row, or a mapping or DataFrame of such scores by model.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from refimpl import metrics
+from refimpl.core.containers import is_frame
 from refimpl.core.labels import is_positive
 from refimpl.reports.canvas import axes
 from refimpl.reports.plots.style import GUIDE_LINE, dots, finish, legend, line, literal, n_series
@@ -89,7 +90,7 @@ def plot_reliability(
 
 def each_model(ax: Axes, scores: Any) -> Iterator[tuple[int, str, Any]]:
     """The number of each model's series on these axes, its name if any, and its scores."""
-    if not isinstance(scores, Mapping):
+    if not (isinstance(scores, Mapping) or is_frame(scores)):
         yield n_series(ax), "", scores
         return
     for i, (name, values) in enumerate(scores.items(), start=n_series(ax)):
