@@ -81,7 +81,7 @@ class Benefits:
         [0.5, 0.25, 0.1]
         """
         loss, gain = self._stakes()
-        if np.any(none := loss + gain <= 0):
+        if np.any(none := ~self._has_threshold()):
             raise InputError(
                 f"there is no threshold{place_of(none)}, since tn - fp + tp - fn is not positive"
                 f"{self._consequence(np.argmax(none))}; check the signs, or use decide(p)"
@@ -99,7 +99,7 @@ class Benefits:
         p = as_p(p)
         self.check_rows(p=p)
         loss, gain = self._stakes()
-        rising = loss + gain > 0
+        rising = self._has_threshold()
         above = p > loss / np.where(rising, loss + gain, 1)
         return plain(np.where(rising, above, p * gain > (1 - p) * loss))
 
@@ -168,6 +168,10 @@ class Benefits:
         """What a flag loses on a negative row, and what it gains on a positive one."""
         tn, fn, fp, tp = self._entries()
         return tn - fp, tp - fn
+
+    def _has_threshold(self) -> Any:
+        loss, gain = self._stakes()
+        return loss + gain > 0
 
     def _consequence(self, row: Any) -> str:
         words = {"flag": "flagging always wins", "pass": "passing always wins"}

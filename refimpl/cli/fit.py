@@ -1,0 +1,116 @@
+"""Train a model and save it, with the costs by which `refimpl predict` will decide.
+
+A decision is only as good as its probability, so the model is calibrated: five folds show how far
+off its probabilities are. They also show what its decisions would have earned.
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+import numpy as np
+
+from refimpl.cli import cost_options, options, output
+from refimpl.cli.model_facts import Facts, named_columns
+from refimpl.core.errors import InputError
+from refimpl.core.files import check_writable
+from refimpl.core.parallel import process_pool
+from refimpl.core.types import Array, Model
+from refimpl.data.reading import Reading
+from refimpl.experiments.methods import METHODS, method
+from refimpl.reports.training import Training, training_report
+from refimpl.storage import save
+from refimpl.tuning.deployment import UNIT_COSTS, HeldOut, appraise, train
+
+EXAMPLE = """
+refimpl fit german -o model.json --cost-fp 1 --cost-fn 5
+refimpl fit loans.csv -o model.json --id loan_id --cost-fp interest --cost-fn '35% * amount'
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add this command's flags."""
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the JSON to write")
+    parser.add_argument(
+        "--method",
+        choices=METHODS,
+        default="bagged-hellinger",
+        metavar="NAME",
+        help=f"one of {', '.join(METHODS)} (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--calibration",
+        choices=["platt", "isotonic", "none"],
+        default="platt",
+        help="none fits once, not six times, and holds no rows out (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--id",
+        action="append",
+        default=[],
+        metavar="COLUMNS",
+        help="not to be learnt from, but copied by predict (default: columns that look like ids)",
+    )
+    options.add_output(parser)
+    options.add_seed(parser)
+    options.add_jobs(parser)
+    cost_options.add_costs(parser)
+    options.add_data(parser)
+
+
+def run(args: Namespace) -> int:
+    """Fit, save, and say what was done and what it is worth."""
+    if args.output == "-":
+        raise InputError("a model goes to a file, not to standard output; name one with -o")
+    check_writable(args.output)
+    reading = options.read_data(Namespace(**vars(args) | {"drop": [*args.drop, *args.id]}))
+    costs = cost_options.cost_formulas(args)
+    benefits, priced = UNIT_COSTS, np.ones(len(reading.X), dtype=bool)
+    if costs is not None:
+        benefits, priced = cost_options.priced_rows(costs, reading)
+    if not priced.all():
+        output.tell(f"warning: {cost_options.why_unpriced(reading, priced)}; no total counts them")
+    y, positive = _labels(args, reading.labels, costs is not None)
+    model, held_out = _trained(args, reading, y, positive)
+    ids = named_columns(reading, args.id) or reading.ids
+    facts = Facts(reading.target, tuple(sorted(reading.classes())), positive, tuple(ids), costs)
+    save(model, args.output, metadata=facts.metadata())
+    result = Training(
+        model=args.output,
+        method=args.method,
+        calibration=None if held_out is None else args.calibration,
+        positive=positive,
+        costs={} if costs is None else costs.given(),
+        held_out=None if held_out is None else appraise(held_out, benefits, priced),
+    )
+    report = training_report(result, reading, benefits)
+    output.show(args, report, output.plain(result) | {"table": reading.summary()})
+    return 0
+
+
+def _labels(args: Namespace, y: Array, has_costs: bool) -> tuple[Array, Any]:
+    """The labels to learn, and the positive one. Costs or --positive set it against the rest."""
+    positive = options.positive_label(args, y)
+    if len(np.unique(y)) == 2:
+        return y, positive
+    if not has_costs and args.positive is None:
+        return y, None
+    return np.where(y == positive, str(positive), f"not {positive}"), str(positive)
+
+
+def _trained(
+    args: Namespace, reading: Reading, y: Array, positive: Any
+) -> tuple[Model, HeldOut | None]:
+    estimator = method(args.method)
+    with process_pool(args.jobs) as pool, output.progress("fitting") as progress:
+        wanted = {"executor": pool, "positive": positive}
+        known = {key: key.rpartition("__")[2] for key in estimator.get_params()}
+        estimator.set_params(**{key: wanted[name] for key, name in known.items() if name in wanted})
+        return train(
+            estimator,
+            reading.X,
+            y,
+            positive=positive,
+            calibration=None if args.calibration == "none" else args.calibration,
+            seed=args.seed,
+            progress=progress,
+        )

@@ -1,0 +1,71 @@
+"""What `refimpl fit` keeps beside a model, so that `refimpl predict` needs no flags."""
+
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from refimpl.core.files import FilePath
+from refimpl.core.types import Model
+from refimpl.costs.formulas import CostFormulas
+from refimpl.data.reading import Reading, naming
+from refimpl.storage.envelope import damaged
+from refimpl.storage.node import ModelFileError, Node
+
+FORMAT = "refimpl-fit"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The defaults suit a model that was saved from Python.
+
+    Attributes:
+        target: The name of the labels' column.
+        classes: The labels of the training file, which the model may have merged into two.
+        positive: The model's label for a flagged row; None if it tells more than two apart.
+        ids: The columns to copy to the predictions.
+        costs: The cost flags, as they were typed.
+    """
+
+    target: str | None = None
+    classes: tuple[Any, ...] = ()
+    positive: Any = None
+    ids: tuple[str, ...] = ()
+    costs: CostFormulas | None = None
+
+    def metadata(self) -> dict[str, Any]:
+        """The facts as `save` takes them."""
+        return {"format": FORMAT, "version": VERSION, **asdict(self)}
+
+
+def facts_of(metadata: dict[str, Any], model: Model, path: FilePath) -> Facts:
+    """The facts in a file's metadata, checked. Anybody else's metadata holds none."""
+    if metadata.get("format") != FORMAT:
+        return Facts(classes=tuple(model.classes_.tolist()))
+    if metadata.get("version") != VERSION:
+        raise ModelFileError(f"{path} was written by a later refimpl fit; upgrade refimpl")
+    try:
+        return _checked(Node(metadata, "metadata"), model.classes_.tolist())
+    except ModelFileError as error:
+        raise damaged(path, error) from None
+
+
+def named_columns(reading: Reading, columns: list[str]) -> list[str]:
+    """The names of the columns given to --id."""
+    sheet = reading.reader.sheet
+    with naming(reading.source):
+        return [sheet.names[j] for j in sorted(sheet.indices(columns, "--id"))]
+
+
+def _checked(node: Node, labels: list[Any]) -> Facts:
+    names = [field.name for field in fields(Facts)]
+    _, _, target, classes, positive, ids, costs = node.fields("format", "version", *names)
+    simple = all(isinstance(label, str | int | float) for label in classes.of_type(list))
+    classes.require(simple, "hold labels")
+    one_of_two = len(labels) == 2 and positive.value in labels
+    positive.require(positive.value is None or one_of_two, "be one of the model's two classes")
+    formulas = None
+    if costs.value is not None:
+        texts = costs.fields(*(field.name for field in fields(CostFormulas)))
+        formulas = CostFormulas(*(None if t.value is None else t.of_type(str) for t in texts))
+    id_names = tuple(name.of_type(str) for name in ids.items())
+    return Facts(target.of_type(str), tuple(classes.value), positive.value, id_names, formulas)
