@@ -12,7 +12,7 @@ from refimpl.core.errors import InputError, warn
 from refimpl.core.files import FilePath, write_atomically
 from refimpl.core.types import Model
 from refimpl.storage.envelope import MEGABYTE, damaged, opened, sealed
-from refimpl.storage.node import ModelFileError
+from refimpl.storage.node import ModelFileError, Node
 from refimpl.storage.reading import TooDeepError, model_from_json
 from refimpl.storage.writing import model_to_json
 
@@ -38,7 +38,12 @@ def save(model: Model, path: FilePath, *, metadata: Mapping[str, Any] | None = N
     ...     path.read_text()[:37]
     '{"format":"refimpl-model","version":1'
     """
-    text = sealed(_plain(metadata or {}), model_to_json(model))
+    part = model_to_json(model)
+    try:
+        model_from_json(Node(part, "model"), levels=math.inf)
+    except ModelFileError as error:
+        raise InputError(f"can't save this model, since it would not load: {error}") from None
+    text = sealed(_plain(metadata or {}), part)
     write_atomically(path, text)
     if (megabytes := math.ceil(len(text) / MEGABYTE)) > MAX_MEGABYTES:
         warn(f"{path} is so large that loading it needs max_megabytes={megabytes}")

@@ -19,7 +19,7 @@ class TooDeepError(ModelFileError):
     """Parts lie inside parts more deeply than was allowed."""
 
 
-def model_from_json(node: Node, levels: int) -> Model:
+def model_from_json(node: Node, levels: float) -> Model:
     """A fitted classifier that has shown it can predict, or a sampler; at most `levels` deep."""
     if "fitted" not in node.of_type(dict):
         return _unfitted(node, Sampler, levels)
@@ -30,12 +30,12 @@ def model_from_json(node: Node, levels: int) -> Model:
     return model
 
 
-def _unfitted(node: Node, base: type, levels: int) -> Model:
+def _unfitted(node: Node, base: type, levels: float) -> Model:
     name, options = node.fields("kind", "options")
     return _built(name, options, base, levels)
 
 
-def _built(name: Node, options: Node, base: type, levels: int) -> Model:
+def _built(name: Node, options: Node, base: type, levels: float) -> Model:
     if levels < 1:
         raise TooDeepError
     kind = KINDS[name.choice(KINDS)]
@@ -44,7 +44,7 @@ def _built(name: Node, options: Node, base: type, levels: int) -> Model:
     return kind.cls(**{option: _option(node, option, levels - 1) for option, node in given})
 
 
-def _option(node: Node, name: str, levels: int) -> Any:
+def _option(node: Node, name: str, levels: float) -> Any:
     if node.value is None:
         return None
     if name == "sampler" and type(node.value) is list:
@@ -63,7 +63,7 @@ def _option(node: Node, name: str, levels: int) -> Any:
     return scalar_from_json(node)
 
 
-def _fitted(node: Node, base: type, owner: Classifier | None, levels: int) -> Model:
+def _fitted(node: Node, base: type, owner: Classifier | None, levels: float) -> Model:
     name, options, state = node.fields("kind", "options", "fitted")
     model, fields = _built(name, options, base, levels), KINDS[name.value].fitted
     shared = ["columns"] * (owner is None) + ["classes"] if isinstance(model, Classifier) else []
@@ -88,7 +88,7 @@ def _classes(node: Node, model: Classifier, owner: Classifier | None) -> Any:
     return classes
 
 
-def _members(node: Node, field: Member, owner: Classifier, levels: int) -> Any:
+def _members(node: Node, field: Member, owner: Classifier, levels: float) -> Any:
     if not field.many:
         return _fitted(node, field.of, owner, levels)
     node.require(node.of_type(list), "not be empty")

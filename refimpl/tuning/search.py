@@ -53,7 +53,9 @@ def _under_sample(evaluate: Evaluate, start: Trial, least_keep: float) -> list[T
     """Keep 90%, 80%, ... of the majority until the score falls or the majority's falls too far."""
     floor = start.majority_score - MAJORITY_MAY_LOSE * abs(start.majority_score)
     best, trials = start.score, []
-    for keep in (tenths / 10 for tenths in range(9, 0, -1) if tenths / 10 >= least_keep):
+    for keep in (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1):
+        if keep < least_keep:
+            break
         score, majority_score = evaluate(keep, 0)
         fell = score < best or majority_score < floor
         trials.append(Trial(keep, 0, score, majority_score, accepted=score > best and not fell))

@@ -142,6 +142,7 @@ def test_each_kind_of_bad_file_is_named(path, content, message):
         ("kind", "os.system", r"model\.kind should be one of"),
         ("options.__class__", 1, "should hold exactly"),
         ("options.smoothing", "heavy", "smoothing"),
+        ("options.smoothing", 10**400, "a smaller number"),
         ("fitted.classes.labels", [1, 0], "distinct and sorted"),
         ("fitted.classes.labels", [0, 2**63], "fit in int64"),
         ("fitted.nodes.feature", [1, -1, -1], r"nodes\.feature should be -1 or a column"),
@@ -154,6 +155,7 @@ def test_each_kind_of_bad_file_is_named(path, content, message):
         ("fitted.nodes.counts", [[1, 1], [1, 0], [-1, 1]], "from 0 to"),
         ("fitted.nodes.counts", [[1, 1], [1, 0], [0, 0]], "some weight"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_wrong_field_is_named(path, field, value, message):
     save(DecisionTree().fit([["a"], ["b"]], [0, 1]), path)
