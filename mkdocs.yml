@@ -97,9 +97,15 @@ nav:
       - course/glossary.md
       - course/teaching.md
   - Manual:
+      - manual/scores-and-folds.md
+      - manual/saved-models.md
+      - manual/rank.md
+      - manual/study.md
+      - manual/significance.md
       - manual/reports.md
   - Benchmarks:
       - benchmarks/index.md
+      - benchmarks/levels.md
   - Reference:
       - reference/refimpl.md
       - reference/data.md
