@@ -39,15 +39,15 @@ def arranged(
 
     With `transpose` None, rows are methods if the first column's name says so.
     """
-    heading = reading.fields[0].name
+    heading = _heading(names, reading)
     if transpose is None and (transpose := bool(_HEADS_METHODS.fullmatch(heading))):
         warn(
             f"the column {heading!r} suggests that each row is a method; if not, use --no-transpose"
         )
     table = ScoreFile(reading.X.values, names, list(reading.X.names))
-    if _holds_scores(names, heading) and reading.X.names[0] != heading:
+    if _holds_scores(names, heading):
         warn(f"the first column, {heading!r}, is read as scores; if it isn't, use --drop")
-        scores = np.column_stack([reading.numbers(0), table.scores])
+        scores = np.column_stack([reading.numbers(heading), table.scores])
         table = ScoreFile(
             scores, [f"line {line}" for line in reading.lines], [heading, *table.methods]
         )
@@ -57,6 +57,12 @@ def arranged(
     if doubtful := list(filter(_NO_METHOD.fullmatch, table.methods)):
         warn(f"{listing(doubtful)} is ranked as a method; if it is none, leave it out with --drop")
     return _complete(table, skip_incomplete)
+
+
+def _heading(names: list[str], reading: Reading) -> str:
+    """The name of the column that names the rows, if one does."""
+    unused = (field.name for field in reading.fields if field.name not in reading.X.names)
+    return next((name for name in unused if reading.text(name) == names), "")
 
 
 def _holds_scores(names: list[str], heading: str) -> bool:

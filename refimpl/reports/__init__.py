@@ -28,6 +28,8 @@ from refimpl.reports.plots import (
     plot_tree,
     plot_wrapper_path,
 )
+from refimpl.reports.ranking import ranking_report
+from refimpl.reports.study import study_report
 from refimpl.reports.text import to_text
 
 __all__ = [
@@ -53,7 +55,9 @@ __all__ = [
     "plot_split_surface",
     "plot_tree",
     "plot_wrapper_path",
+    "ranking_report",
     "require_matplotlib",
+    "study_report",
     "to_html",
     "to_latex",
     "to_markdown",
