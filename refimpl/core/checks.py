@@ -66,9 +66,9 @@ def whole_number(value: Any, name: str, *, least: int = 1) -> int:
 def number_in(value: Any, name: str, low: float, high: float, *, ends: str = "[]") -> float:
     """An option that must lie in an interval; `ends` is "[]", "(]", "[)" or "()"."""
     if isinstance(value, Real) and not isinstance(value, bool):
-        x = float(value)
+        x: Any = value
         if low < x < high or (x == low and ends[0] == "[") or (x == high and ends[1] == "]"):
-            return x
+            return float(as_floats(x, name))
     interval = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
     raise InputError(f"{name} must be a number in {interval}, not {value!r}")
 

@@ -78,7 +78,7 @@ USUAL = (
     "under-bagging",
     "adaboost",
 )
-"""The methods compared unless others are named: one or two of each family, and none that is slow."""
+"""The methods compared unless others are named: some of each family, and none that is slow."""
 
 
 def method(name: str) -> Model:

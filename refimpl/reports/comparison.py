@@ -9,6 +9,7 @@ from refimpl.core.types import Floats
 from refimpl.experiments.comparison import Comparison
 from refimpl.reports.document import Block, Grid, Heading, Picture, Report
 from refimpl.reports.plots import plot_intervals, plot_precision_recall, plot_reliability, plot_roc
+from refimpl.reports.ranking import pvalue_text
 
 _LEVEL = 0.05
 _TITLES = {
@@ -21,7 +22,8 @@ _TITLES = {
 
 def comparison_report(result: Comparison, title: str, reading: Sequence[Block] = ()) -> Report:
     """The advice, how the table was read, the scores, and which gaps are significant."""
-    blocks = [*reading, *_scores(result), *_accuracy(result), *_gaps(result), *_pictures(result)]
+    means, *curves = _pictures(result)
+    blocks = [means, *reading, *_scores(result), *curves, *_accuracy(result), *_gaps(result)]
     return Report(title, _advice(result), blocks)
 
 
@@ -110,7 +112,7 @@ def _gaps(result: Comparison) -> list[Block]:
         gap = result.gaps[name]
         ends = (gap.behind.value, gap.behind.low, gap.behind.high)
         value, low, high = (_figure(result, result.measure, x) for x in ends)
-        pvalue = f"{gap.pvalue:.3f}" if gap.pvalue >= 0.001 else "< 0.001"
+        pvalue = pvalue_text(gap.pvalue)
         rows.append(
             [name, value, f"{low} to {high}", pvalue, "yes" if gap.pvalue <= _LEVEL else "no"]
         )

@@ -7,6 +7,7 @@ import numpy as np
 from refimpl.core.types import Bools, Floats, Ints
 
 LEAF = -1
+_STEPS_AT_ONCE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,27 +58,36 @@ def goes_left(
     x: Floats, test: Ints, threshold: Floats, nominal: Bools, missing_left: Bools
 ) -> Bools:
     """Whether each value passes its test. `test` says which entry of the other arrays that is."""
-    t = threshold[test]
+    t = threshold.take(test)
     left = x <= t
     if (by_category := nominal & np.isfinite(threshold)).any():
-        left &= ~by_category[test] | (x == t)
+        left &= ~by_category.take(test) | (x == t)
     if (missing := np.isnan(x)).any():
-        left |= missing & missing_left[test]
+        left |= missing & missing_left.take(test)
     return left
 
 
 def leaves_of(nodes: Nodes, values: Floats, nominal: Bools) -> Ints:
-    """The leaf that each row reaches. All rows take each step together."""
-    leaf = np.zeros(len(values), dtype=np.intp)
-    cells, width = values.ravel(), values.shape[1]
-    is_split, tests_nominal = ~nodes.is_leaf, nominal[nodes.feature]
-    rows = np.flatnonzero(is_split[leaf])
-    at = leaf[rows]
+    """The leaf that each row reaches. All rows take each step together.
+
+    A leaf is given a test that every value passes, and is its own left child. So rows can wait
+    there, and those that have arrived need only be set aside now and then.
+    """
+    is_leaf, cells = nodes.is_leaf, values.ravel()
+    feature, left = (
+        np.maximum(nodes.feature, 0),
+        np.where(is_leaf, np.arange(len(nodes)), nodes.left),
+    )
+    tests = (
+        np.where(is_leaf, np.inf, nodes.threshold),
+        nominal[feature],
+        nodes.missing_left | is_leaf,
+    )
+    leaf, rows = np.zeros(len(values), dtype=np.intp), np.arange(len(values))
     while len(rows):
-        x = cells[rows * width + nodes.feature[at]]
-        at = nodes.left[at] + ~goes_left(x, at, nodes.threshold, tests_nominal, nodes.missing_left)
-        travelling = is_split[at]
-        if not travelling.all():
-            leaf[rows] = at
-            rows, at = rows[travelling], at[travelling]
+        at, first_cell = leaf[rows], rows * values.shape[1]
+        for _ in range(_STEPS_AT_ONCE):
+            at = left.take(at) + ~goes_left(cells.take(first_cell + feature.take(at)), at, *tests)
+        leaf[rows] = at
+        rows = rows.compress(~is_leaf[at])
     return leaf

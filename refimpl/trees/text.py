@@ -55,8 +55,9 @@ def path_text(nodes: Nodes, row: Table, classes: Array, proba: Floats) -> str:
 
 def _outcome(counts: Floats, proba: Floats, classes: Array) -> str:
     best = proba.argmax()
-    seen = ", ".join(f"{n:g} {_printable(c)}" for n, c in zip(counts, classes, strict=True) if n)
-    return f"{_printable(classes[best])}, p = {proba[best]:.3f} ({seen})"
+    names = [_printable(c) if isinstance(c, str) else f"class {_printable(c)}" for c in classes]
+    seen = ", ".join(f"{n:g} of {name}" for n, name in zip(counts, names, strict=True) if n)
+    return f"{names[best]}, p = {proba[best]:.3f} ({seen})"
 
 
 def _number(x: float) -> str:

@@ -48,8 +48,8 @@ class DecisionTree(Classifier):
 
     >>> tree = DecisionTree().fit([[1], [2], [3], [4]], ["ok", "ok", "ok", "fraud"])
     >>> print(tree.to_text())
-    x0 <= 3.5 or missing: ok, p = 0.800 (3 ok)
-    x0 > 3.5: fraud, p = 0.667 (1 fraud)
+    x0 <= 3.5 or missing: ok, p = 0.800 (3 of ok)
+    x0 > 3.5: fraud, p = 0.667 (1 of fraud)
     """
 
     nodes_: Nodes

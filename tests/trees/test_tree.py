@@ -83,7 +83,7 @@ def test_a_tie_inside_a_run_of_one_class_goes_to_the_lowest_cut():
 def test_missingness_can_be_the_signal():
     tree = DecisionTree(smoothing=None).fit(column(0, 0, 0, nan, nan), [0, 0, 0, 1, 1])
     assert tree.predict_proba(column(0, 99, None)).tolist() == [[1, 0], [1, 0], [0, 1]]
-    assert tree.to_text().startswith("x0 is present: 0")
+    assert tree.to_text().startswith("x0 is present: class 0")
 
 
 @pytest.mark.parametrize(("y", "expected"), [([0, 0, 1], 0), ([0, 1, 1], 1), ([0, 0, 1, 1], 1)])
@@ -101,7 +101,7 @@ def test_equal_rows_with_different_labels_make_one_leaf():
     assert tree.n_leaves_ == 1
     assert tree.predict_proba([[1, "a"]]).tolist() == [[0.5, 0.5]]
     assert tree.feature_importances_.tolist() == [0, 0]
-    assert tree.to_text() == "all rows: 0, p = 0.500 (1 0, 1 1)"
+    assert tree.to_text() == "all rows: class 0, p = 0.500 (1 of class 0, 1 of class 1)"
 
 
 def test_a_chain_of_two_thousand_levels_fits_prints_and_pickles():
@@ -207,17 +207,17 @@ def test_text_and_explanation_name_columns_and_categories():
     tree = DecisionTree().fit(X, ["bad", "bad", "good", "good", "good"])
     assert tree.to_text().splitlines() == [
         "age <= 35 or missing",
-        "|  home = own: good, p = 0.667 (1 good)",
-        "|  home != own or missing: bad, p = 0.750 (2 bad)",
-        "age > 35: good, p = 0.750 (2 good)",
+        "|  home = own: good, p = 0.667 (1 of good)",
+        "|  home != own or missing: bad, p = 0.750 (2 of bad)",
+        "age > 35: good, p = 0.750 (2 of good)",
     ]
     assert tree.to_text(max_depth=1).startswith(
-        "age <= 35 or missing: bad, p = 0.600 (2 bad, 1 good) ..."
+        "age <= 35 or missing: bad, p = 0.600 (2 of bad, 1 of good) ..."
     )
     path = [
         "age <= 35 or missing (it is 30)",
         "home != own or missing (it is rent)",
-        "so: bad, p = 0.750 (2 bad)",
+        "so: bad, p = 0.750 (2 of bad)",
     ]
     rows = [
         [30, "rent"],
