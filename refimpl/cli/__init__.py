@@ -103,7 +103,7 @@ def _without_command(words: list[str]) -> int:
     parser = _Parser(
         prog="refimpl",
         usage="refimpl COMMAND [--help] ...",
-        description=f"Learn from rare events, price the decision, notice shift.\n\ncommands:\n{listed}",
+        description=f"Rare events, priced decisions, shifting data.\n\ncommands:\n{listed}",
         epilog="example:\n  refimpl compare german\n\n"
         "exit codes: 0 done, 1 a check found something, 2 bad input",
         formatter_class=argparse.RawDescriptionHelpFormatter,

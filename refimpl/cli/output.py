@@ -25,7 +25,7 @@ from refimpl.reports.text import printable
 
 
 def show(args: Namespace, report: Report, result: Any) -> None:
-    """Print `report` as text or, with --json, `result` as JSON; with --html, also write the page."""
+    """Print `report` as text or, with --json, `result` as JSON. --html also writes a page."""
     if getattr(args, "html", None):
         page = to_html(report, command=args.command_line, seed=getattr(args, "seed", None))
         write_atomically(args.html, page)

@@ -1,7 +1,7 @@
 """Weka's ARFF, dense or sparse, and KEEL's dialect of it: from text to a sheet."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,7 @@ from refimpl.data.text import lines_of
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s*+({_QUOTED}|[^\s{{]++)\s*+(.*)", re.IGNORECASE)
 _TOKEN = re.compile(rf"""\s*+((?:\d++\s++)?(?:{_QUOTED})|[^,'"%][^,]*+|)\s*+(,|%.*|$)""")
+_VALUES = re.compile(rf"""\{{((?:{_QUOTED}|[^}}'"])*+)\}}\s*+(?:%.*)?""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _TYPES = {"numeric": "numeric", "real": "numeric", "integer": "numeric"}
 _TYPES |= {"date": "date", "string": "string"}
@@ -25,17 +26,19 @@ Lines = Iterator[tuple[int, str]]
 class _Attribute:
     name: str
     kind: str | Categories
-    codes: dict[str, str] = field(default_factory=dict)  # each category's text, and its code
+    codes: dict[str, str] = field(default_factory=dict)  # by token, and by the repr of its text
 
     def cell(self, token: str, line: int) -> str:
         """What the sheet holds for a value: a category's code, or the text; blank if missing."""
-        text = _unquoted(token)
-        if token in ("?", "") or (token == "<null>" and token not in self.codes):
+        if token in self.codes:
+            return self.codes[token]
+        if token in ("?", "", "<null>"):
             return ""
+        text = _unquoted(token)
         if isinstance(self.kind, str):
             return text.replace(GAP, "")
-        if (code := self.codes.get(token, self.codes.get(repr(text)))) is not None:
-            return code
+        if repr(text) in self.codes:
+            return self.codes[repr(text)]
         raise InputError(
             f"line {line} gives {self.name!r} the value {quoted(text)}, but its @attribute line "
             f"allows only {listing(self.kind)}; mend either line, or check that the file is whole"
@@ -73,7 +76,7 @@ def _header(lines: Lines, options: ReadOptions) -> tuple[list[_Attribute], list[
             name = _unquoted(found[1])
             if name in attributes:
                 raise InputError(f"line {number} declares {quoted(name)} again; rename one of them")
-            attributes[name] = _attribute(name, found[2], number)
+            attributes[name] = _attribute(name, found[2], number, options.missing)
             options.check_limit("columns", len(attributes))
         elif keyword in ("@output", "@outputs"):
             outputs = [_unquoted(token) for token in _tokens("".join(rest), number)]
@@ -82,8 +85,9 @@ def _header(lines: Lines, options: ReadOptions) -> tuple[list[_Attribute], list[
     raise InputError("its header has no @data line; check that the file isn't cut off")
 
 
-def _attribute(name: str, declaration: str, line: int) -> _Attribute:
-    if not (values := re.fullmatch(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}\s*+(?:%.*)?", declaration)):
+def _attribute(name: str, declaration: str, line: int, missing: Collection[str]) -> _Attribute:
+    values = _VALUES.fullmatch(declaration) or re.fullmatch(r"\{(.*)\}", declaration)
+    if not values:
         kind = re.split(r"[\s\[%]", declaration.lower(), maxsplit=1)[0]
         if kind not in _TYPES:
             raise InputError(
@@ -95,9 +99,10 @@ def _attribute(name: str, declaration: str, line: int) -> _Attribute:
     bare = {token: _literal(token) for token in tokens if token[0] not in "'\""}
     literals = bare if None not in bare.values() else {}
     category = {token: literals.get(token, _unquoted(token)) for token in tokens}
-    code = {value: str(i) for i, value in enumerate(dict.fromkeys(category.values()))}
-    codes = {repr(_unquoted(token)): code[value] for token, value in category.items()}
-    return _Attribute(name, tuple(code), codes | {t: code[v] for t, v in category.items()})
+    kept = [value for value in dict.fromkeys(category.values()) if str(value) not in missing]
+    code = {value: str(i) for i, value in enumerate(kept)}
+    codes = {token: code.get(value, "") for token, value in category.items()}
+    return _Attribute(name, tuple(kept), {repr(_unquoted(t)): c for t, c in codes.items()} | codes)
 
 
 def _literal(token: str) -> Any:
@@ -112,8 +117,7 @@ def _literal(token: str) -> Any:
 
 
 def _rows(lines: Lines, attributes: list[_Attribute]) -> Iterator[Record]:
-    zeros = ["0" if a.kind == "numeric" or a.codes else "" for a in attributes]
-    plain = [a.codes if not isinstance(a.kind, str) else None for a in attributes]
+    zeros = ["0" if a.kind == "numeric" else next(iter(a.codes.values()), "") for a in attributes]
     for number, line in lines:
         if line.endswith("}") and re.search(r",\s*+\{[\d.eE+\s-]++\}$", line):
             raise InputError(f"line {number} ends in a weight, which can't be read; remove them")
@@ -126,13 +130,7 @@ def _rows(lines: Lines, attributes: list[_Attribute]) -> Iterator[Record]:
                 f"line {number} has {counted(len(tokens), 'cell')}, but the header declares "
                 f"{len(attributes)}; mend that line, or check that the file isn't cut off"
             )
-        yield (
-            number,
-            [
-                token if codes is None and token[:1] not in "?<'\"" else a.cell(token, number)
-                for token, codes, a in zip(tokens, plain, attributes, strict=True)
-            ],
-        )
+        yield number, [a.cell(token, number) for a, token in zip(attributes, tokens, strict=True)]
 
 
 def _sparse_row(line: str, number: int, attributes: list[_Attribute], row: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,20 +16,24 @@ from refimpl.data.sheet import tidy
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9]\d{0,29}))(?:[.,]0)?", re.ASCII)
 
 
-def coded(cells: Sequence[str], missing: Collection[str]) -> tuple[Floats, Categories]:
-    """Codes and sorted categories. If all are whole numbers without leading zeros, they are ints.
+def coded(cells: Sequence[str], missing: Collection[str]) -> tuple[Floats, Categories, set[str]]:
+    """Codes, sorted categories, and the spellings of missing that occur.
+
+    If all the categories are whole numbers without leading zeros, they are ints.
 
     >>> coded([" b", "?", "a"], {"?"}), coded(["10", "9.0"], ())[1], coded(["10", "09"], ())[1]
-    ((array([ 1., nan,  0.]), ('a', 'b')), (9, 10), ('09', '10'))
+    ((array([ 1., nan,  0.]), ('a', 'b'), {'?'}), (9, 10), ('09', '10'))
     """
-    meaning: dict[str, Any] = {cell: tidy(cell) for cell in set(cells)}
-    meaning = {cell: word for cell, word in meaning.items() if word not in missing}
-    if all(map(_WHOLE.fullmatch, meaning.values())):
-        meaning = {cell: int(_WHOLE.sub(r"\1", word)) for cell, word in meaning.items()}
-    categories = tuple(sorted(set(meaning.values())))
-    position = {category: float(i) for i, category in enumerate(categories)}
-    code = defaultdict(lambda: np.nan, {cell: position[word] for cell, word in meaning.items()})
-    return np.fromiter(map(code.__getitem__, cells), np.float64, len(cells)), categories
+    seen: dict[str, int] = defaultdict(count().__next__)  # each new spelling gets the next number
+    spellings = np.fromiter(map(seen.__getitem__, cells), np.intp, len(cells))
+    words = list(map(tidy, seen))
+    blanks = {word for word in words if word in missing}
+    meaning: dict[str, Any] = {word: word for word in words if word not in blanks}
+    if all(map(_WHOLE.fullmatch, meaning)):
+        meaning = {word: int(_WHOLE.sub(r"\1", word)) for word in meaning}
+    code = {category: float(i) for i, category in enumerate(sorted(set(meaning.values())))}
+    codes = np.array([np.nan if word in blanks else code[meaning[word]] for word in words])
+    return codes[spellings], tuple(code), blanks
 
 
 def recoded(codes: Floats, new: Sequence[float]) -> Floats:

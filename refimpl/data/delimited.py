@@ -7,11 +7,14 @@ from itertools import chain, islice
 
 import numpy as np
 
-from refimpl.core.errors import InputError, listing
-from refimpl.data.layout import Layout, is_counting
+from refimpl.core.errors import InputError
+from refimpl.core.types import Ints
+from refimpl.data.bulk import regular_columns
+from refimpl.data.layout import Layout, find_header
 from refimpl.data.options import SEPARATORS, Notes, ReadOptions, at_lines, counted, quoted
-from refimpl.data.records import SAMPLE_ROWS, filled, guess_separator, records
+from refimpl.data.records import SAMPLE_ROWS, guess_separator, records, with_doubled_quotes
 from refimpl.data.sheet import GAP, Record, Sheet, packed, tidy
+from refimpl.data.text import lines_of
 from refimpl.data.trimming import without_extras
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', re.IGNORECASE)
@@ -22,19 +25,22 @@ def parse_delimited(
 ) -> Sheet:
     """The sheet of a delimited text. Names in `expected` help to tell a header from data."""
     stated = _SEPARATOR_LINE.match(text)
-    text = _without_lines(text[stated.end() :] if stated else text, options)
+    text = with_doubled_quotes(_without_lines(text[stated.end() :] if stated else text, options))
     separator = options.separator or (stated[1] if stated else guess_separator(text))
     spelling = {character: name for name, character in SEPARATORS.items()}
     notes.guess("separator", spelling.get(separator, repr(separator)), "--separator")
     rest = records(text, separator)
     sample = _sample(rest, options)
     layout = Layout([list(map(tidy, row)) for _, row in sample], options.missing_words, expected)
-    header, start = _find_header(layout, [line for line, _ in sample], options, notes)
+    header, start = find_header(layout, [line for line, _ in sample], options, notes)
     width = len(header) if header else layout.width
     least = _used(header) if header else max(_used(row[:width]) for row in layout.rows[start:])
-    header_cells = sample[start - 1][1] if header else None
-    rows = _checked(chain(sample[start:], rest), least, width, layout.width, header_cells, notes)
-    texts, lines = packed(rows, width, options)
+    above, body = sample[:start] if header else [], sample[start:]
+    rows = _evened(
+        _without_notes(chain(body, rest), above, width, notes), least, width, layout.width
+    )
+    quick = body and _packed_quickly(text, separator, body[0][0], width, above, options)
+    texts, lines = quick or packed(rows, width, options)
     sheet = Sheet(tuple(header or [""] * width), tuple(texts), lines, bool(header), separator)
     _warn_of_swallowed_rows(sheet, notes)
     _warn_of_cut_cell(sheet, text, notes)
@@ -42,7 +48,9 @@ def parse_delimited(
 
 
 def _without_lines(text: str, options: ReadOptions) -> str:
-    """The text with the lines that are to be skipped emptied, so that the rest keep their numbers."""
+    """The text with the lines to be skipped emptied, so that the others keep their numbers."""
+    if text.startswith("```"):  # copied with its fence from a README or a chat
+        text = re.sub(r"(?m)^```\w*$", "", text)
     if options.skip:
         skip = min(options.skip, text.count("\n") + 1)
         text = "\n" * skip + "".join(text.split("\n", skip)[skip:])
@@ -67,87 +75,56 @@ def _sample(rows: Iterator[Record], options: ReadOptions) -> list[Record]:
     return sample
 
 
-def _find_header(
-    layout: Layout, lines: list[int], options: ReadOptions, notes: Notes
-) -> tuple[list[str], int]:
-    """The column names (none without a header), and the first row of data in the sample."""
-    first = layout.title_rows() if options.skip is None else 0
-    named = layout.names_columns(first) if options.header is None else options.header
-    if first:
-        notes.guess("title", f"{at_lines(lines[:first])} skipped", "--skip")
-        if not named or max(map(filled, layout.rows[:first])) > 2:
-            notes.warn(
-                f"the table is taken to start on line {lines[first]}; if it starts elsewhere, "
-                "give the number of lines above it with --skip"
-            )
-    choice = f"line {lines[first]}" if named else "none; the columns are named x0, x1, ..."
-    notes.guess("header", choice, "--header, --no-header")
-    weaker, stronger = sorted(layout.evidence(first))
-    unsure = 3 * weaker >= stronger and (weaker > 0 or is_counting(layout.rows[first]))
-    if unsure and options.header is None:
-        notes.warn(
-            f"line {lines[first]} ({listing(layout.rows[first], 4)}) is read as "
-            f"{'column names' if named else 'data'}; settle it with --header or --no-header"
-        )
-    if not named:
-        return [], first
-    units = options.header is None and layout.rows[first + 1 : first + 2] != [layout.rows[first]]
-    units = units and layout.is_units(first + 1)
-    if units:
-        notes.warn(
-            f"line {lines[first + 1]} ({listing(layout.rows[first + 1], 4)}) is skipped as a "
-            "second row of names or units; to read it as data, use --header"
-        )
-    start = first + 1 + units
-    return _with_row_names(list(layout.rows[first]), layout.rows[start:], notes), start
+def _packed_quickly(
+    text: str, separator: str, first: int, width: int, above: list[Record], options: ReadOptions
+) -> tuple[list[str], Ints] | None:
+    """What `packed` would give for the rows from line `first` on, if all of them are regular."""
+    if len(text) > options.max_cells:
+        options.check_limit("cells", text.count(separator))
+    start = sum(map(len, islice(lines_of(text), first - 1)))
+    if (regular := regular_columns(text, start, separator, width)) is None:
+        return None
+    texts, rows = regular
+    for _, row in above[-2:]:
+        name, j = max((cell, j) for j, cell in enumerate(row))
+        if len(row) == width and f"{GAP}{name}{GAP}" in f"{GAP}{texts[j]}{GAP}":
+            return None  # perhaps the header is repeated
+    options.check_limit("cells", rows * width)
+    return texts, np.arange(first, first + rows)
 
 
-def _with_row_names(header: list[str], body: Sequence[Sequence[str]], notes: Notes) -> list[str]:
-    """The header, with a blank name in front if, as R writes it, the rows' names have none."""
-    if len(body) < 2 or any(len(row) != len(header) + 1 for row in body):
-        return header
-    firsts = [row[0] for row in body]
-    names = is_counting(firsts) or not any(re.match(r"[-+]?\d", cell) for cell in firsts)
-    if not names or len(set(firsts)) < len(body) or not any(row[-1] for row in body):
-        return header
-    notes.warn("the header is one name short, so the first column is taken to name the rows")
-    return ["", *header]
-
-
-def _checked(
-    rows: Iterable[Record],
-    least: int,
-    width: int,
-    usual: int,
-    header: list[str] | None,
-    notes: Notes,
+def _without_notes(
+    rows: Iterable[Record], above: list[Record], width: int, notes: Notes
 ) -> Iterator[Record]:
-    """Rows of `width` cells. They may differ from that only by separators at their ends."""
-    repeats = []
+    """Without # comments, and without the headers that joining several files leaves."""
+    headers, skipped = [row for _, row in above[-2:]], []
     for line, row in rows:
-        if row == header:
-            repeats.append(line)
-        elif len(row) == width:
-            yield line, row
-        elif row[0].startswith("#") and 2 * len(row) <= width:
-            repeats.append(line)
-        elif (
-            len(row) < least or _used(row) > width or (len(row) < min(usual, width) and not row[-1])
-        ):
-            raise InputError(
-                f"line {line} has {counted(len(row), 'cell')}, but the table has "
-                f"{counted(least, 'column')} (it starts {quoted(row[0])}); "
-                + (
-                    "put quotes around any cell that holds the separator, or check --separator"
-                    if len(row) > width
-                    else "if the file isn't cut off, complete that line, or leave out notes "
-                    "with --skip or --skip-end"
-                )
-            )
+        if row in headers or (2 * len(row) <= width and row[0].startswith("#")):
+            skipped.append(line)
         else:
-            yield line, (row + [""] * width)[:width]
-    if repeats:
-        notes.warn(f"comments or repeats of the header are skipped: {at_lines(repeats)}")
+            yield line, row
+    if skipped:
+        notes.warn(f"comments or repeats of the header are skipped: {at_lines(skipped)}")
+
+
+def _evened(rows: Iterable[Record], least: int, width: int, usual: int) -> Iterator[Record]:
+    """Rows of `width` cells. They may differ from that only by separators at their ends."""
+    for line, row in rows:
+        if len(row) == width:
+            yield line, row
+            continue
+        short = len(row) < least or (len(row) < min(usual, width) and not row[-1])
+        if short or _used(row) > width:
+            remedy = (
+                "if the file isn't cut off, complete that line, or skip notes with --skip-end"
+                if short
+                else "put quotes around any cell that holds the separator, or check --separator"
+            )
+            raise InputError(
+                f"line {line}, which starts {quoted(row[0])}, has {counted(_used(row), 'cell')}, "
+                f"but the table has {counted(least, 'column')}; {remedy}"
+            )
+        yield line, (row + [""] * width)[:width]
 
 
 def _used(row: Sequence[str]) -> int:
@@ -157,14 +134,10 @@ def _used(row: Sequence[str]) -> int:
 
 def _warn_of_swallowed_rows(sheet: Sheet, notes: Notes) -> None:
     """Two stray quotes turn the rows between them into one cell."""
+    least = max(1, len(sheet.names) - 1)
     for j in (j for j, text in enumerate(sheet.texts) if "\n" in text):
-        least = max(1, len(sheet.names) - 1)
-        suspect = np.array(
-            ["\n" in c and c.count(sheet.separator) >= least for c in sheet.cells(j)]
-        )
-        if suspect.any() and (
-            sheet.separator != " " and suspect.mean() < 0.2 or suspect.sum() == 1
-        ):
+        suspect = ["\n" in cell and cell.count(sheet.separator) >= least for cell in sheet.cells(j)]
+        if 0 < sum(suspect) <= max(1, len(suspect) / 5):  # more would be ordinary free text
             notes.warn(
                 f"a quoted cell runs over several lines and may have swallowed rows; look for a "
                 f'stray quote (") on {at_lines(sheet.lines[suspect])}'

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +12,9 @@ from refimpl.core.errors import InputError, listing
 from refimpl.core.types import Floats
 from refimpl.data.categories import coded, recoded
 from refimpl.data.dates import days_since_1970, is_date
-from refimpl.data.numerals import Numerals, is_word, parse_column, possible_marks
+from refimpl.data.numerals import Numerals, is_word, parse_column, parse_number, possible_marks
 from refimpl.data.options import Notes, ReadOptions, at_lines, counted, quoted
-from refimpl.data.sheet import Sheet, tidy
+from refimpl.data.sheet import GAP, Sheet, tidy
 
 _BLANKS = frozenset({"-", "--", "\u2013", "\u2014", ".", "na", "n.a.", "None", "missing", "(null)"})
 _FEW = 10  # a column with no more distinct numbers than this may well be one of categories
@@ -44,14 +44,44 @@ class FieldReader:
     options: ReadOptions
     notes: Notes
     remedy: str = ", or give the column to --nominal or --drop"
-    marks_used: set[str] = field(default_factory=set)
 
     def guessed(self, j: int) -> Field:
         """A column as the header declares it, or as most of its cells suggest."""
         declared = self.sheet.declared.get(j)
         if declared is not None:
             return self.numbers(j) if declared == "numeric" else self._dates_or_words(j)
+        if not re.search(r"\d", self.sheet.texts[j][:200]) or self.sheet.texts[j][0].isalpha():
+            column = self._dates_or_words(j)  # quicker, if no cell is a number
+            if column.categories and not any(map(_may_be_number, column.categories)):
+                return column
+        return self._mostly(j, self._numerals(j))
+
+    def numbers(self, j: int) -> Field:
+        """A column that must be numeric. Dates with the year first count, as days."""
         read = self._numerals(j)
+        if read.strays and (dates := self._dates_or_words(j)).categories is None:
+            return dates
+        return self._accepted(j, read)
+
+    def words(self, j: int) -> Field:
+        """A column as categories."""
+        name, declared = self.sheet.names[j], self.sheet.declared.get(j)
+        if isinstance(declared, tuple):
+            codes = np.array([float(cell or "nan") for cell in self.sheet.cells(j)])
+            return Field(name, codes, declared, "nominal")
+        codes, categories, blanks = coded(self.sheet.cells(j), self.options.missing_words)
+        self.notes.blanks |= blanks
+        return Field(name, codes, categories, "nominal")
+
+    def text(self, j: int) -> list[str]:
+        """A column's cells as they are written."""
+        declared, cells = self.sheet.declared.get(j), self.sheet.cells(j)
+        if isinstance(declared, tuple):
+            return [cell and str(declared[int(cell)]) for cell in cells]
+        return [tidy(cell) for cell in cells]
+
+    def _mostly(self, j: int, read: Numerals) -> Field:
+        """A column as numbers if words are the exception in it, and else as categories."""
         if not read.strays and not is_word(read.unit):
             return self._accepted(j, read)
         present = read.values[~np.isnan(read.values)]
@@ -71,28 +101,6 @@ class FieldReader:
             )
         return self.words(j)
 
-    def numbers(self, j: int) -> Field:
-        """A column that must be numeric. Dates with the year first count, as days."""
-        read = self._numerals(j)
-        if read.strays and (dates := self._dates_or_words(j)).categories is None:
-            return dates
-        return self._accepted(j, read)
-
-    def words(self, j: int) -> Field:
-        """A column as categories."""
-        name, declared = self.sheet.names[j], self.sheet.declared.get(j)
-        if isinstance(declared, tuple):
-            codes = np.array([float(cell or "nan") for cell in self.sheet.cells(j)])
-            return Field(name, codes, declared, "nominal")
-        return Field(name, *coded(self.sheet.cells(j), self.options.missing_words), "nominal")
-
-    def text(self, j: int) -> list[str]:
-        """A column's cells as they are written."""
-        declared, cells = self.sheet.declared.get(j), self.sheet.cells(j)
-        if isinstance(declared, tuple):
-            return [cell and str(declared[int(cell)]) for cell in cells]
-        return [tidy(cell) for cell in cells]
-
     def _dates_or_words(self, j: int) -> Field:
         words = self.words(j)
         cells = [str(category) for category in words.categories or ()]
@@ -106,7 +114,7 @@ class FieldReader:
 
     def _numerals(self, j: int) -> Numerals:
         declared = self.sheet.declared.get(j)
-        text = "\0".join(self.text(j)) if isinstance(declared, tuple) else self.sheet.texts[j]
+        text = GAP.join(self.text(j)) if isinstance(declared, tuple) else self.sheet.texts[j]
         return parse_column(text, "." if declared else self._mark(j), self.options.missing_words)
 
     def _mark(self, j: int) -> str:
@@ -114,9 +122,8 @@ class FieldReader:
         marks = self.options.decimal or self._marks[j] or "."
         if len(marks) == 1:
             return marks
-        elsewhere = set(self._marks) & {".", ","}
-        if len(elsewhere) == 1:
-            return elsewhere.pop()
+        if len(self._certain_marks) == 1:
+            return self._certain_marks
         cells = self.sheet.cells(j)
         i = next(i for i, cell in enumerate(cells) if possible_marks(cell) == ".,")
         doubt = (
@@ -134,6 +141,10 @@ class FieldReader:
     def _marks(self) -> list[str]:
         return [possible_marks(text) for text in self.sheet.texts]
 
+    @cached_property
+    def _certain_marks(self) -> str:
+        return "".join(mark for mark in ".," if mark in self._marks)
+
     def _accepted(self, j: int, read: Numerals) -> Field:
         name = self.sheet.names[j]
         if read.strays and not _are_blanks(read):
@@ -146,11 +157,14 @@ class FieldReader:
                 f"column {name!r} has {listing(sorted(read.strays))} among its numbers "
                 f"({self._lines_of(j, read)}), read as missing; confirm that with --missing"
             )
-        if read.unit:
+        if is_word(read.unit):
+            self.notes.warn(f"column {name!r} is read as numbers, without its {read.unit!r}")
+        elif read.unit:
             meaning = "divided by 100" if read.unit == "%" else f"in {read.unit}"
             self.notes.guess("unit", f"{name}: numbers {meaning}", "--nominal")
         if not self.sheet.declared and self._marks[j]:
-            self.marks_used.add(self._mark(j))
+            self.notes.marks.add(self._mark(j))
+        self.notes.blanks |= read.blanks
         return Field(name, read.values, None, "numeric")
 
     def _stray_error(self, j: int, read: Numerals) -> InputError:
@@ -169,6 +183,10 @@ class FieldReader:
 
     def _lines_of(self, j: int, read: Numerals) -> str:
         return at_lines(self.sheet.lines[[cell in read.strays for cell in self.sheet.cells(j)]])
+
+
+def _may_be_number(category: object) -> bool:
+    return bool(parse_number(str(category), ".") or parse_number(str(category), ","))
 
 
 def _are_blanks(read: Numerals) -> bool:

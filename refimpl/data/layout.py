@@ -1,10 +1,13 @@
 """Where the table starts in a file, and whether its first row names the columns."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
+from refimpl.core.errors import listing
 from refimpl.data.dates import is_date
 from refimpl.data.numerals import is_number
+from refimpl.data.options import Notes, ReadOptions, at_lines
 from refimpl.data.records import filled, usual_width
 from refimpl.data.sheet import loosely
 
@@ -60,7 +63,7 @@ class Layout:
         """The weight of the signs that row `i` is a header, and of the signs that it is data."""
         first = self.rows[i]
         body = [row for row in self.rows[i + 1 :] if row != first and len(row) >= len(first)]
-        counting = is_counting(first)
+        counting = _is_counting(first)
         votes = [
             self._vote(first[j], j, [row[j] for row in body], counting) for j in range(len(first))
         ]
@@ -68,8 +71,10 @@ class Layout:
 
     def is_units(self, i: int) -> bool:
         """Whether row `i` has only words where numbers follow, as a row of units does."""
-        words, values = self._words_and_values(self.rows[i]) if i < len(self.rows) else (0, 0)
-        return words >= 2 and not values
+        if i >= len(self.rows) or self.rows[i] == self.rows[i - 1]:
+            return False
+        words, values = self._words_and_values(self.rows[i])
+        return words >= 2 and not values and not self.evidence(i)[1]
 
     def _vote(self, cell: str, j: int, below: Row, counting: bool) -> int:
         """Positive if the cell is like a name, negative if it is like the cells below it."""
@@ -99,7 +104,7 @@ class Layout:
         return self.width > 2 and filled(row) == 1 and not any(map(_is_value, row))
 
 
-def is_counting(row: Row) -> bool:
+def _is_counting(row: Row) -> bool:
     """Whether a row's numbers go up by one, as the names 0, 1, 2 or 2019, 2020, 2021 do."""
     numbers = [cell for cell in row if _is_value(cell)]
     whole = len(numbers) > 1 and all(cell.isdecimal() and len(cell) < 9 for cell in numbers)
@@ -108,3 +113,49 @@ def is_counting(row: Row) -> bool:
 
 def _is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
+
+
+def find_header(
+    layout: Layout, lines: list[int], options: ReadOptions, notes: Notes
+) -> tuple[list[str], int]:
+    """The column names (none without a header), and the first row of data in the sample."""
+    first = layout.title_rows() if options.skip is None else 0
+    named = layout.names_columns(first) if options.header is None else options.header
+    if first:
+        notes.guess("title", f"{at_lines(lines[:first])} skipped", "--skip")
+        if not named or max(map(filled, layout.rows[:first])) > 2:
+            notes.warn(
+                f"the table is taken to start on line {lines[first]}; if it starts elsewhere, "
+                "give the number of lines above it with --skip"
+            )
+    choice = f"line {lines[first]}" if named else "none; the columns are named x0, x1, ..."
+    notes.guess("header", choice, "--header, --no-header")
+    weaker, stronger = sorted(layout.evidence(first))
+    unsure = 3 * weaker >= stronger and (weaker > 0 or _is_counting(layout.rows[first]))
+    if unsure and options.header is None:
+        notes.warn(
+            f"line {lines[first]} ({listing(layout.rows[first], 4)}) is read as "
+            f"{'column names' if named else 'data'}; settle it with --header or --no-header"
+        )
+    if not named:
+        return [], first
+    units = options.header is None and layout.is_units(first + 1)
+    if units:
+        notes.warn(
+            f"line {lines[first + 1]} ({listing(layout.rows[first + 1], 4)}) is skipped as a "
+            "second row of names or units; to read it as data, use --header"
+        )
+    start = first + 1 + units
+    return _with_row_names(list(layout.rows[first]), layout.rows[start:], notes), start
+
+
+def _with_row_names(header: list[str], body: Sequence[Sequence[str]], notes: Notes) -> list[str]:
+    """The header, with a blank name in front if, as R writes it, the rows' names have none."""
+    if len(body) < 2 or any(len(row) != len(header) + 1 for row in body):
+        return header
+    firsts = [row[0] for row in body]
+    names = _is_counting(firsts) or not any(re.match(r"[-+]?\d", cell) for cell in firsts)
+    if not names or len(set(firsts)) < len(body) or not any(row[-1] for row in body):
+        return header
+    notes.warn("the header is one name short, so the first column is taken to name the rows")
+    return ["", *header]

@@ -107,9 +107,8 @@ def _target_position(
 ) -> int | None:
     """The labels' column. If labels are needed and it has no name, it is the last spare one."""
     spare = sorted(set(range(len(sheet.names))) - set(features))
-    if target is None:
-        t = spare[-1] if needed and spare else None
-    else:
+    t = max(spare, default=None) if needed else None
+    if target is not None:
         t = sheet.find(target)
     if t not in spare and needed:
         raise InputError(
@@ -147,7 +146,10 @@ def _labels(reader: FieldReader, j: int, classes: Categories, needed: bool) -> F
             raise
         reader.notes.warn(f"column {reader.sheet.names[j]!r} holds no classes, and isn't used")
         return None
-    return _in_codes(reader, field, classes) if classes and field.categories else field
+    if field.categories is None:
+        numbers, codes = np.unique(field.values.astype(np.int64), return_inverse=True)
+        field = replace(field, values=codes.astype(float), categories=tuple(numbers.tolist()))
+    return _in_codes(reader, field, classes) if classes else field
 
 
 def _in_codes(reader: FieldReader, field: Field, known: Categories) -> Field:

@@ -2,31 +2,38 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress, filterfalse, islice, repeat
 
 import numpy as np
 
-from refimpl.core.types import Floats
+from refimpl.core.types import Bools, Floats
+from refimpl.data.bulk import plain_decimals
 from refimpl.data.sheet import GAP
 
-OTHER_MARK = {".": ",", ",": "."}
+_OTHER = {".": ",", ",": "."}
 _CURRENCY = "[$€£¥₹₩₽₺]"
-_PLAIN = str.maketrans("\u2212\u2013\u2019\xa0\u202f\u2009", "--'   ")
-_GROUPING = {mark: str.maketrans(mark, ".", f"{other} '") for mark, other in OTHER_MARK.items()}
+_PLAIN = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c\u2019\xa0\u202f\u2009", "---.,'   ")
+_GROUPING = {mark: str.maketrans(mark, ".", f"{other} '") for mark, other in _OTHER.items()}
+_EITHER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 has a meaning under either mark
+_SCIENTIFIC = {
+    mark: re.compile(rf"[-+]?\d++(?:[{mark}]\d*+)?(?:[eE][-+]?\d++)?") for mark in _OTHER
+}
 _NUMBER = {
     mark: re.compile(
-        rf"""(?P<sign>[-+]?) (?:(?P<before>[A-Z]{{0,2}}{_CURRENCY}|[A-Z]{{3}}(?=[ ]))[ ]?(?P<late>-?))?
+        rf"""(?P<sign>[-+]?)
+        (?:(?P<before>[A-Z]{{0,2}}{_CURRENCY}|[A-Z]{{3}}(?=[ ]))[ ]?(?P<late>-?))?
         (?P<digits>
             (?: [1-9]\d{{0,2}} (?P<group>[{other}' ]) \d{{3}} (?:(?P=group)\d{{3}})*
               | [1-9]\d? (?:[{other}]\d\d)+ [{other}]\d{{3}} (?![{other}])    # lakhs and crores
               | \d++ ) (?:[{mark}]\d*+)?
             | [{mark}]\d++ )
         (?P<power>[eE][-+]?\d{{1,4}})?
-        (?: [ ]?(?P<symbol>%|{_CURRENCY}) | [ ](?P<word>[^\W\d_][^\s\d]{{0,11}}|°[CF]) )?""",
+        (?: [ ]?(?P<after>%|{_CURRENCY}|°[CF]?|[^\W\d_][^\s\d,;|]{{0,11}}) )?""",
         re.VERBOSE,
     )
-    for mark, other in OTHER_MARK.items()
+    for mark, other in _OTHER.items()
 }
 
 
@@ -37,12 +44,14 @@ class Numerals:
     Attributes:
         values: NaN where a cell is missing or is no number.
         strays: The cells that are no numbers, or are in another unit than the rest.
+        blanks: The spellings of a missing cell that occur.
         unit: The currency, "%" or word that goes with the numbers.
     """
 
     values: Floats
-    strays: frozenset[str] = frozenset()
-    unit: str = ""
+    strays: frozenset[str]
+    blanks: frozenset[str]
+    unit: str
 
 
 def parse_number(cell: str, mark: str = ".") -> tuple[float, str] | None:
@@ -54,12 +63,14 @@ def parse_number(cell: str, mark: str = ".") -> tuple[float, str] | None:
     ((1234.5, '€'), (-0.12, '%'), None)
     """
     cell = (cell if cell.isascii() else cell.translate(_PLAIN)).strip()
+    if _SCIENTIFIC[mark].fullmatch(cell):
+        return float(cell.replace(mark, ".")), ""
     if cell.startswith("(") and cell.endswith(")"):
         cell = "-" + cell[1:-1]
     found = _NUMBER[mark].fullmatch(cell)
     if found is None or (found["sign"] and found["late"]):
         return None
-    unit = (found["before"] or "") + (found["symbol"] or found["word"] or "")
+    unit = (found["before"] or "") + (found["after"] or "")
     power = int((found["power"] or "e0")[1:]) - 2 * (unit == "%")
     digits = found["digits"].translate(_GROUPING[mark])
     return float(f"{found['sign']}{found['late'] or ''}{digits}e{power}"), unit
@@ -84,62 +95,56 @@ def possible_marks(text: str) -> str:
     """
     if "." not in text and "," not in text:
         return ""
-    marks = _vote(text[:2000].split(GAP)[:-1][:20])
-    return marks if len(marks) == 1 else _vote(set(text.split(GAP)))
+    marks = _vote(text[:2000].split(GAP)[:-1])
+    return marks if len(marks) == 1 else _vote(list(dict.fromkeys(text.split(GAP))))
 
 
 def parse_column(text: str, mark: str, missing: Collection[str]) -> Numerals:
-    """The cells of a column, joined by `GAP`, as numbers."""
-    plain = _plain_numbers(text, mark, missing)
-    if plain is not None:
-        return Numerals(plain)
-    cells = text.split(GAP)
-    parsed = {c: parse_number(c, mark) for c in dict.fromkeys(cells) if c.strip() not in missing}
+    """The cells of a column, joined by `GAP`, as numbers. If -99 means missing, so does -99.0.
+
+    Cells in the commonest unit count. So do a bare 0, and bare numbers beside one currency.
+    """
+    values, plain = plain_decimals(text, mark)
+    others = _cells_at(text, ~plain)
+    blanks = {cell for cell in set(others) if cell.strip() in missing}
+    parsed = {c: parse_number(c, mark) for c in dict.fromkeys(others) if c not in blanks}
     units = Counter(number[1] for number in parsed.values() if number)
+    if set(units) - {""}:
+        units[""] += len(np.unique(values[plain]))
     unit = max(units, key=units.__getitem__, default="")
-    currencies = [other for other in units if other not in ("", "%") and not is_word(other)]
-    allowed = (
-        {unit, "", *currencies} if len(currencies) == 1 and unit in ("", *currencies) else {unit}
-    )
+    money = {"", *(other for other in units if re.search(_CURRENCY, other))}
+    allowed = money if len(money) == 2 and unit in money else {unit}
     value = {
         cell: number[0]
         for cell, number in parsed.items()
         if number and (number[1] in allowed or number == (0, ""))
     }
-    values = (
-        np.array([value.get(cell, np.nan) for cell in cells])
-        if value
-        else np.full(len(cells), np.nan)
-    )
-    return Numerals(values, frozenset(parsed.keys() - value.keys()), unit)
+    strays = parsed.keys() - value.keys()
+    if "" not in allowed:
+        strays |= set(_cells_at(text, plain & (values != 0)))
+        values[values != 0] = np.nan
+    values[~plain] = list(map(value.get, others, repeat(np.nan)))
+    if codes := [number[0] for word in missing if (number := parse_number(word, mark))]:
+        values[np.isin(values, codes)] = np.nan
+    return Numerals(values, frozenset(strays), frozenset(map(str.strip, blanks)), unit)
 
 
-def _vote(cells: Iterable[str]) -> str:
-    votes: Counter[str] = Counter()
-    for cell in cells:
-        if "." in cell or "," in cell:
-            point, comma = parse_number(cell, "."), parse_number(cell, ",")
-            votes["." * bool(point) + "," * bool(comma)] += point != comma
+def _cells_at(text: str, rows: Bools) -> list[str]:
+    if not rows.any():
+        return []
+    if rows.mean() > 0.2 or not text.isascii():
+        return list(compress(text.split(GAP), rows.tolist()))
+    gaps = np.flatnonzero(np.frombuffer(f"{GAP}{text}{GAP}".encode(), np.uint8) == 0)
+    bounds = zip(gaps[:-1][rows].tolist(), gaps[1:][rows].tolist(), strict=True)
+    return [text[start : end - 1] for start, end in bounds]
+
+
+def _vote(cells: Sequence[str]) -> str:
+    """The mark of most of the first 20 cells that allow only one; failing those, both or none."""
+    clear = (cell for cell in filterfalse(_EITHER.fullmatch, cells) if "." in cell or "," in cell)
+    readings = ((parse_number(cell, "."), parse_number(cell, ",")) for cell in clear)
+    marks = ("." * bool(a) + "," * bool(b) for a, b in readings if a != b)
+    votes = Counter(islice(marks, 20))
     if votes["."] or votes[","]:
         return "." if votes["."] >= votes[","] else ","
-    return ".," if votes[".,"] else ""
-
-
-def _plain_numbers(text: str, mark: str, missing: Collection[str]) -> Floats | None:
-    """The quick way, for a column whose cells `float` reads just as `parse_number` does."""
-    if OTHER_MARK[mark] in text or "_" in text:
-        return None
-    cells = text.replace(mark, ".").split(GAP)
-    nan = {word.replace(mark, "."): "nan" for word in missing if OTHER_MARK[mark] not in word}
-    # A word such as -999 may mean missing, so unless none can, each cell is looked up first.
-    lookup = any(character.isdigit() for word in missing for character in word)
-    for look in (True,) if lookup else (False, True):
-        words = [cell.strip() for cell in cells] if look and " " in text else cells
-        try:
-            spelt = map(nan.get, words, words) if look else words
-            values = np.fromiter(map(float, spelt), np.float64, len(cells))
-        except ValueError:
-            continue
-        odd = {cells[i].strip() for i in np.flatnonzero(~np.isfinite(values))}
-        return values if odd <= nan.keys() else None
-    return None
+    return ".," if votes or any(map(_EITHER.fullmatch, cells)) else ""

@@ -95,6 +95,8 @@ class Notes:
 
     guesses: list[Guess] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)  # the decimal marks that were used
+    blanks: set[str] = field(default_factory=set)  # the spellings of missing that were met
 
     def guess(self, topic: str, choice: str, flag: str = "") -> None:
         """Record a decision."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
+from itertools import islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ class ColumnSummary:
     Attributes:
         kind: "numeric", "nominal", "id", "date" or "text".
         role: "feature", "target" or "left out".
-        extent: The least and greatest number, or the first few categories.
+        extent: The least and greatest number, or the first few categories or dates.
     """
 
     name: str
@@ -106,7 +107,11 @@ class Reading:
     def columns(self) -> list[ColumnSummary]:
         """A summary of each column of the file."""
         roles = dict.fromkeys(self.X.names, "feature") | {self.target: "target"}
-        return [_summary(column, roles.get(column.name, "left out")) for column in self.fields]
+        summaries = [_summary(column, roles.get(column.name, "left out")) for column in self.fields]
+        for j in (j for j, column in enumerate(summaries) if column.kind == "date"):
+            written = tuple(islice(dict.fromkeys(filter(None, self.reader.text(j))), 4))
+            summaries[j] = replace(summaries[j], extent=written)
+        return summaries
 
     def summary(self) -> dict[str, Any]:
         """The whole account as plain values, fit for JSON."""
@@ -153,7 +158,7 @@ def open_sheet(
 def table_of(fields: Sequence[Field], *, named: bool) -> Table:
     """The table of these columns."""
     return Table(
-        np.column_stack([column.values for column in fields]),
+        np.ascontiguousarray(np.array([column.values for column in fields]).T),
         tuple(column.name for column in fields),
         np.array([column.categories is not None for column in fields]),
         tuple(column.categories or () for column in fields),
@@ -172,21 +177,14 @@ def finished(
     unlabelled: int = 0,
 ) -> Reading:
     """A `Reading`, with the guesses that are known only once every column is read."""
-    notes, sheet = reader.notes, reader.sheet
-    if marks := sorted({".": "point", ",": "comma"}[mark] for mark in reader.marks_used):
+    notes = reader.notes
+    if marks := sorted("point" if mark == "." else "comma" for mark in notes.marks):
         notes.guess("decimal mark", " and ".join(marks), "--decimal")
-        if (
-            "comma" in marks
-            and (len(marks) > 1 or sheet.separator == ",")
-            and not reader.options.decimal
-        ):
-            notes.warn("some commas in numbers are read as decimal marks; settle it with --decimal")
-    gaps = [j for j, column in fields.items() if np.isnan(column.values).any()]
-    found = {
-        cell.strip() for j in gaps for cell in set(sheet.cells(j))
-    } & reader.options.missing_words
-    if found and not sheet.declared:
-        words = ", ".join(word or "empty" for word in sorted(found))
+    odd = "comma" in marks and (len(marks) > 1 or reader.sheet.separator == ",")
+    if odd and not reader.options.decimal:
+        notes.warn("some commas in numbers are read as decimal marks; settle it with --decimal")
+    if notes.blanks and not reader.sheet.declared:
+        words = ", ".join(word or "empty" for word in sorted(notes.blanks))
         notes.guess("missing", words, "--missing, --not-missing")
     return Reading(
         fspath(source),

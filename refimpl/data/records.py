@@ -27,12 +27,7 @@ def records(text: str, separator: str) -> Iterator[Record]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     # The extra line comes back as a row of its own unless a quote is still open.
-    reader = csv.reader(
-        chain(lines, [GAP]),
-        delimiter=separator,
-        skipinitialspace=True,
-        escapechar="\\" if _escapes_quotes(text, separator) else None,
-    )
+    reader = csv.reader(chain(lines, [GAP]), delimiter=separator, skipinitialspace=True)
     start = 1
     try:
         for row in reader:
@@ -49,6 +44,17 @@ def records(text: str, separator: str) -> Iterator[Record]:
             f"{csv.field_size_limit():,} characters; mend that line, or check that the file "
             "isn't cut off"
         ) from None
+
+
+def with_doubled_quotes(text: str) -> str:
+    r"""The text with "" for a quote inside quotes, if it has \" for that.
+
+    >>> print(with_doubled_quotes(r'"a \"b\" c"'), with_doubled_quotes(r'"C:\",1'))
+    "a ""b"" c" "C:\",1
+    """
+    if "\\" not in text or not re.search(r'\\"[^\W\d]', text):
+        return text
+    return re.sub(r'\\(["\\])', lambda escape: escape[1].replace('"', '""'), text)
 
 
 def guess_separator(text: str) -> str:
@@ -88,9 +94,3 @@ def _fitness(text: str, separator: str) -> float:
     if separator == " " and uncut > len(usual) / 2:
         return 0
     return (1 + len(usual) / len(rows)) * (1 - 0.9 * uncut / len(cells))
-
-
-def _escapes_quotes(text: str, separator: str) -> bool:
-    r"""Whether quotes inside quotes are written \" rather than ""."""
-    inside = rf'\\"[^"\n{re.escape(separator)}]'
-    return '\\"' in text and re.search(inside, text) is not None

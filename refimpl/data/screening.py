@@ -6,8 +6,6 @@ from refimpl.core.table import Table
 from refimpl.core.types import Array, Floats, Ints
 from refimpl.data.options import Notes, counted
 
-_SAMPLE = 1000
-
 
 def screen(X: Table, y: Array, notes: Notes) -> None:
     """Warn of columns that give the label away, and of a table that is over 10% duplicates."""
@@ -37,20 +35,22 @@ def gives_away(x: Floats, classes: Ints, *, nominal: bool) -> bool:
     if len(x) < 10 or np.sort(counts)[-2] < 3:
         return False
     allowed = counts.min() // 50
-    step = len(x) // _SAMPLE  # a rule errs at least as often on all rows as on some
-    few = (
-        max(len(counts) + 1, min(len(x) - counts.max(), len(x) / 5) / 3)
-        if nominal
-        else len(counts) + 1
-    )
-    parts = [slice(None, None, step)] * (step > 1) + [slice(None)]
-    return all(_errors(x[part], classes[part], few, nominal) <= allowed for part in parts)
+    few = len(counts) + 1
+    if nominal:
+        few = max(few, min(len(x) - counts.max(), len(x) // 5) // 3)
+    # A rule errs at least as often on all rows as on every twentieth, which is quicker to see.
+    steps = (20, 1) if len(x) > 2000 else (1,)
+    return all(_errors(x[::step], classes[::step], few, nominal) <= allowed for step in steps)
 
 
 def duplicates(values: Floats, classes: Ints) -> int:
     """How many rows repeat an earlier one, label and missing cells included."""
-    rows = np.ascontiguousarray(np.column_stack([values + 0.0, classes]))  # -0.0 + 0.0 is 0.0
-    return len(rows) - len(set(rows.view(f"V{rows.shape[1] * 8}").ravel().tolist()))
+    prints = np.zeros(len(values), np.uint64)  # a fingerprint of each row, built column by column
+    for column in (classes, *values.T):
+        prints ^= (column + 0.0).view(np.uint64)  # -0.0 + 0.0 is 0.0
+        prints ^= prints >> np.uint64(32)
+        prints *= np.uint64(0x9E3779B97F4A7C15)
+    return int(np.count_nonzero(np.diff(np.sort(prints)) == 0))
 
 
 def _errors(x: Floats, classes: Ints, few: float, nominal: bool) -> float:

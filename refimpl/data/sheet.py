@@ -37,6 +37,7 @@ class Sheet:
         declared: What an ARFF header says of a column, by position: "numeric", "date",
             "string", or its categories. The cells are then the categories' codes.
         target: The column that a KEEL header names as its output.
+        unnamed: The positions of the columns whose names are made up.
     """
 
     names: tuple[str, ...]
@@ -46,6 +47,7 @@ class Sheet:
     separator: str = ","
     declared: Mapping[int, str | Categories] = field(default_factory=dict)
     target: str | None = None
+    unnamed: frozenset[int] = frozenset()
 
     def cells(self, j: int) -> list[str]:
         """The cells of one column."""

@@ -1,13 +1,11 @@
 """Reading a file on its own: to learn from, whole, or as numbers under the names of its rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from refimpl.core.errors import InputError
 from refimpl.core.files import FilePath
 from refimpl.data.fields import Field, FieldReader
-from refimpl.data.kinds import NOT_FEATURES, classified, vetted
+from refimpl.data.kinds import NOT_FEATURES, classified
 from refimpl.data.options import Notes, ReadOptions
 from refimpl.data.reading import Reading, finished, naming, open_sheet, table_of
 from refimpl.data.screening import screen
@@ -20,6 +18,7 @@ from refimpl.data.targets import (
     labels_of,
     target_field,
 )
+from refimpl.data.vetting import vetted
 
 
 def read_labelled(source: FilePath, options: ReadOptions) -> Reading:
@@ -79,7 +78,7 @@ def read_named_rows(source: FilePath, options: ReadOptions) -> tuple[list[str], 
         fields = {j: unused_field(reader, j) for j in range(len(sheet.names))}
         columns = [j for j in fields if j not in dropped]
         kinds = [fields[j].categories is None for j in columns[:2]]
-        if kinds == [True, False] and sheet.names[columns[0]] == "x0":
+        if kinds == [True, False] and columns[0] in sheet.unnamed:
             columns.pop(0)  # row numbers, as pandas and R write them
         first = fields[columns[0]]
         if first.kind == "numeric" and np.nansum(first.values % 1):
@@ -96,14 +95,13 @@ def read_named_rows(source: FilePath, options: ReadOptions) -> tuple[list[str], 
 
 def unused_field(reader: FieldReader, j: int) -> Field:
     """A column that is only to be described: whatever is wrong with it does no harm."""
-    notes, marks = reader.notes, reader.marks_used
-    reader.notes, reader.marks_used = Notes(), set()
+    notes, reader.notes = reader.notes, Notes()
     try:
         return classified(reader, j)
     except InputError:
         return reader.words(j)
     finally:
-        reader.notes, reader.marks_used = notes, marks
+        reader.notes = notes
 
 
 def _named_in(options: ReadOptions) -> list[str]:
@@ -140,8 +138,10 @@ def _features(reader: FieldReader, fields: dict[int, Field]) -> dict[int, Field]
                 f"--keep learns from it as {_held_as(reader, j, field)}"
             )
             continue
-        kind = "numeric" if field.categories is None else "nominal"
-        features[j] = vetted(reader, j, replace(field, kind=kind))
+        features[j] = vetted(reader, j, field)
+        reader.options.check_limit(
+            "categories", len(field.categories or ()), f"column {field.name!r}"
+        )
         if np.isnan(field.values).all():
             reader.notes.warn(f"column {field.name!r} is empty")
     if not features:

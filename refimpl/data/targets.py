@@ -5,10 +5,10 @@ import numpy as np
 from refimpl.core.errors import InputError, listing
 from refimpl.core.types import Array, Bools
 from refimpl.data.fields import Field, FieldReader
-from refimpl.data.kinds import vetted
 from refimpl.data.layout import LABEL_NAMES
 from refimpl.data.options import Notes, ReadOptions, at_lines, counted
 from refimpl.data.sheet import Sheet, loosely, tidy
+from refimpl.data.vetting import vetted
 
 _CHOOSE = "name the column of classes with --target"
 
@@ -18,25 +18,32 @@ class TargetError(InputError):
 
 
 def find_target(sheet: Sheet, dropped: set[int], options: ReadOptions, notes: Notes) -> int:
-    """The column given, else the one that a KEEL header names, else the last that isn't dropped."""
+    """The column given, else the one that a KEEL header names, else the last that isn't dropped.
+
+    If the last can't be a target and another is called "class" or the like, it is that one.
+    """
     if options.target is not None:
         j = sheet.index(options.target, "--target")
         if j in dropped:
             raise InputError(f"column {sheet.names[j]!r} is given to both --target and --drop")
         return j
     kept = [j for j in range(len(sheet.names)) if j not in dropped]
+    j, why = kept[-1], "the last column"
+    called = [k for k in kept if loosely(sheet.names[k]) in LABEL_NAMES]
     if sheet.target is not None and sheet.names.index(sheet.target) in kept:
-        notes.guess("target", f"{sheet.target}, as the header says", "--target")
-        return sheet.names.index(sheet.target)
-    name = sheet.names[kept[-1]]
-    notes.guess("target", f"{name}, the last column", "--target")
-    likelier = [sheet.names[j] for j in kept if loosely(sheet.names[j]) in LABEL_NAMES - {"y"}]
-    if likelier and loosely(name) not in LABEL_NAMES:
-        notes.warn(
-            f"the last column, {name!r}, is taken as the target, though there is one called "
-            f"{likelier[0]!r}; {_CHOOSE}"
-        )
-    return kept[-1]
+        j, why = sheet.names.index(sheet.target), "as the header says"
+    elif called and j not in called:
+        last, other = sheet.names[j], sheet.names[called[0]]
+        if not _is_learnable(sheet, j, options) and _is_learnable(sheet, called[0], options):
+            j, why = called[0], "by its name"
+            notes.warn(f"the last column, {last!r}, holds no classes, so the target is {other!r}")
+        elif other.lower() != "y":
+            notes.warn(
+                f"the last column, {last!r}, is taken as the target, though there is one called "
+                f"{other!r}; {_CHOOSE}"
+            )
+    notes.guess("target", f"{sheet.names[j]}, {why}", "--target")
+    return j
 
 
 def has_label(sheet: Sheet, j: int, options: ReadOptions) -> Bools:
@@ -113,3 +120,12 @@ def check_classes(field: Field, reader: FieldReader, *, nominal: bool) -> None:
     reader.options.check_limit("classes", len(codes), f"{target} ({amount}?)")
     if len(codes) > 20 and field.categories is None:
         reader.notes.warn(f"{many}, each taken as a class; if it is continuous, {_CHOOSE}")
+
+
+def _is_learnable(sheet: Sheet, j: int, options: ReadOptions) -> bool:
+    try:
+        reader = FieldReader(labelled_rows(sheet, j, options, Notes()), options, Notes())
+        check_classes(target_field(reader, j, nominal=False), reader, nominal=False)
+    except InputError:
+        return False
+    return True

@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from refimpl.core.errors import InputError, listing
@@ -51,9 +52,17 @@ def read_text(path: Path, options: ReadOptions, notes: Notes) -> str:
     return text
 
 
+def chunks_of(text: str, start: int = 0, size: int = 200_000) -> Iterator[str]:
+    """The text from `start` on, in pieces of whole lines that fit the processor's cache."""
+    while start < len(text):
+        end = text.find("\n", start + size) + 1 or len(text)
+        yield text[start:end]
+        start = end
+
+
 def lines_of(text: str) -> Iterator[str]:
     """The lines of a text, one at a time, with their ends."""
-    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="\n")
+    return chain.from_iterable(io.StringIO(chunk, newline="\n") for chunk in chunks_of(text))
 
 
 def _read_bytes(path: Path, options: ReadOptions) -> bytes:
@@ -61,13 +70,16 @@ def _read_bytes(path: Path, options: ReadOptions) -> bytes:
         if path.is_dir():
             inside = listing(sorted(file.name for file in path.iterdir()), 4) or "nothing"
             raise InputError(f"it is a folder; give the name of one file (it holds {inside})")
-        options.check_limit("megabytes", path.stat().st_size / _MEGABYTE)
+        size = path.stat().st_size
+        options.check_limit("megabytes", size / _MEGABYTE)
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            content = io.BytesIO()
-            while content.write(stream.read(_MEGABYTE)):
-                options.check_limit("megabytes", content.tell() / _MEGABYTE, "unpacked, it")
-            return content.getvalue()
+            pieces, total = [], 0
+            while piece := stream.read(max(size, _MEGABYTE)):
+                pieces.append(piece)
+                total += len(piece)
+                options.check_limit("megabytes", total / _MEGABYTE, "unpacked, it")
+            return b"".join(pieces)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError("it is a damaged or cut-off gzip file; fetch or pack it again") from None
     except OSError as error:
@@ -108,7 +120,8 @@ def _likely_encoding(content: bytes) -> str:
     if abs(even - odd) > len(start) / 12:
         return "utf-16-be" if even > odd else "utf-16-le"
     try:
-        codecs.getincrementaldecoder("utf-8")().decode(content)  # a cut-off last letter passes
+        if not content.isascii():
+            codecs.getincrementaldecoder("utf-8")().decode(content)  # a cut last letter passes
     except UnicodeDecodeError:
         return "cp1252"
     return "utf-8"

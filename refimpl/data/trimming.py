@@ -1,12 +1,16 @@
 """What a spreadsheet leaves around a table: empty margins, a row of totals, unusable names."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count, takewhile
 
 import numpy as np
 
 from refimpl.core.errors import InputError, listing
-from refimpl.data.options import Notes, ReadOptions, at_lines, quoted
+from refimpl.data.numerals import parse_column, parse_number, possible_marks
+from refimpl.data.options import Notes, ReadOptions, at_lines
 from refimpl.data.sheet import GAP, Sheet, tidy
 
 _SUMMARY = re.compile(
@@ -21,21 +25,21 @@ def without_extras(sheet: Sheet, options: ReadOptions, notes: Notes) -> Sheet:
     sheet = _without_single_quotes(_without_margins(sheet))
     if options.skip_end is None:
         sheet = _without_summaries(sheet, notes)
-    return replace(sheet, names=distinct_names(sheet.names, notes))
+    unnamed = frozenset(j for j, name in enumerate(sheet.names) if not name)
+    return replace(sheet, names=_distinct_names(sheet.names, notes), unnamed=unnamed)
 
 
-def distinct_names(names: tuple[str, ...], notes: Notes) -> tuple[str, ...]:
+def _distinct_names(names: tuple[str, ...], notes: Notes) -> tuple[str, ...]:
     """A blank name becomes x and its position, and a repeated one gets _2, _3, ..."""
-    taken, seen, result, renamed = set(names), set(), [], []
+    taken, seen, result = set(names), set(), []
+    suffixes: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(2))
     for j, name in enumerate(names):
-        new, copy = name or f"x{j}", 1
+        new = stem = name or f"x{j}"
         while new in seen or (new != name and new in taken):
-            copy = copy + 1 if copy < 9 else max(j, copy + 1)
-            new = f"{name or f'x{j}'}_{copy}"
+            new = f"{stem}_{next(suffixes[stem])}"
         seen.add(new)
         result.append(new)
-        renamed += [new] * bool(name and new != name)
-    if renamed:
+    if renamed := [new for name, new in zip(names, result, strict=True) if name not in ("", new)]:
         notes.warn(f"some columns share a name, so the later ones are called {listing(renamed)}")
     return tuple(result)
 
@@ -72,15 +76,37 @@ def _without_single_quotes(sheet: Sheet) -> Sheet:
 
 
 def _without_summaries(sheet: Sheet, notes: Notes) -> Sheet:
-    """Without the last few rows, if they start with a word such as "Total" that no other has."""
-    for _ in range(min(4, len(sheet.lines) - 2)):
-        last = ((j, tidy(text.rpartition(GAP)[2])) for j, text in enumerate(sheet.texts))
-        j, word = next(((j, cell) for j, cell in last if cell), (0, ""))
-        if not _SUMMARY.fullmatch(word) or [*map(tidy, sheet.cells(j))].count(word) > 1:
-            break
-        notes.warn(
-            f"line {sheet.lines[-1]} ({quoted(word)}) is skipped as a summary of the rows above; "
-            "to read it as data, set --skip-end to 0"
-        )
-        sheet = sheet.take(sheet.lines < sheet.lines[-1])
-    return sheet
+    """Without the last few rows, if they start with words such as "Total" and sum up the rest."""
+    tails = [list(map(tidy, text.rsplit(GAP, 4)[1:])) for text in sheet.texts]
+    rows = list(takewhile(_starts_as_summary, reversed(list(zip(*tails, strict=True)))))
+    above = len(sheet.lines) - len(rows)
+    if not rows or not any(_sums_up(row, sheet, above) for row in rows):
+        return sheet
+    notes.warn(
+        f"{listing(next(filter(None, row)) for row in reversed(rows))} on "
+        f"{at_lines(sheet.lines[above:])} is skipped as a summary of the rows above; to read it "
+        "as data, set --skip-end to 0"
+    )
+    return sheet.take(np.arange(len(sheet.lines)) < above)
+
+
+def _starts_as_summary(row: Sequence[str]) -> bool:
+    return _SUMMARY.fullmatch(next(filter(None, row), "")) is not None
+
+
+def _sums_up(row: Sequence[str], sheet: Sheet, above: int) -> bool:
+    """Whether a row's word is new, and its cells are gaps, or sums, means or medians."""
+    j, word = next((j, cell) for j, cell in enumerate(row) if cell)
+    if word in map(tidy, sheet.cells(j)[:above]):
+        return False
+    if "rank" in word.lower() or ("total" in word.lower() and not row[-1]):
+        return True
+    matches = []
+    for cell, text in zip(row, sheet.texts, strict=True):
+        mark = (possible_marks(text) or ".")[0]
+        x = parse_column(text, mark, {""}).values[:above]
+        if (number := parse_number(cell, mark)) and len(x := x[np.isfinite(x)]) > 1:
+            with np.errstate(all="ignore"):
+                summaries = [x.sum(), x.mean(), np.median(x)]
+                matches.append(np.isclose(summaries, number[0], rtol=0.02, atol=0.005).any())
+    return 2 * sum(matches) >= len(matches) > 0

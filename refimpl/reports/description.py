@@ -7,7 +7,7 @@ from refimpl.data.options import counted
 from refimpl.data.reading import ColumnSummary, Reading
 from refimpl.reports.document import Block, Grid, Heading, Report
 
-_MOST_CLASSES = 6
+_MOST_LISTED = 6
 _MOST_COLUMNS = 200
 
 
@@ -17,7 +17,7 @@ def reading_blocks(reading: Reading, positive: Any = None) -> list[Block]:
     if reading.about is None:
         read_as = "; ".join(f"{guess.topic}: {guess.choice}" for guess in reading.guesses)
         blocks.append(f"Read with {read_as}. refimpl describe shows each column.")
-    return blocks + [f"Warning: {message}" for message in reading.warnings]
+    return blocks + [f"Warning: {message}." for message in reading.warnings]
 
 
 def description_report(
@@ -25,10 +25,8 @@ def description_report(
 ) -> Report:
     """Everything about how a table was read. `problem` says why it can't be learnt from."""
     blocks: list[Block] = []
-    if problem:
-        blocks += [Heading("Why it can't be learnt from"), problem]
     if reading.warnings:
-        blocks += [Heading("Warnings"), *reading.warnings]
+        blocks += [Heading("Warnings"), *map(_sentence, reading.warnings)]
     if origin := reading.about:
         credit = f"{origin.title}, from the UCI Machine Learning Repository, by {origin.credit}."
         story = f"{origin.subject} {origin.rule} {origin.changes}"
@@ -47,7 +45,11 @@ def description_report(
     blocks += [Heading("Columns"), Grid(header, [_row(column) for column in shown], labels=4)]
     if len(shown) < len(columns):
         blocks.append(f"{len(columns) - len(shown):,} more columns are listed with --json.")
-    return Report(f"How {reading.source} is read", _overview(reading, positive), blocks)
+    conclusion = _overview(reading, positive)
+    if problem:
+        cause = problem.removeprefix(f"{reading.source}: ")
+        conclusion += f" No model can be learnt from it as it is: {cause}."
+    return Report(f"How {reading.source} is read", conclusion, blocks)
 
 
 def catalogue_report() -> Report:
@@ -65,29 +67,27 @@ def _overview(reading: Reading, positive: Any) -> str:
     columns, (rows, width) = reading.columns(), reading.X.shape
     nominal = int(reading.X.nominal.sum())
     missing = sum(column.missing for column in columns if column.role == "feature")
+    size = counted(width, "feature" if reading.target else "column")
+    gaps = counted(missing, "missing cell") if missing else "no missing cells"
     sentences = [
-        f"{reading.source} has {counted(rows, 'row')} and "
-        f"{counted(width, 'feature' if reading.target else 'column')} ({width - nominal:,} numeric, "
-        f"{nominal:,} nominal), with {counted(missing, 'missing cell') if missing else 'no missing cells'}."
+        f"{reading.source} has {counted(rows, 'row')} and {size} "
+        f"({width - nominal:,} numeric, {nominal:,} nominal), with {gaps}."
     ]
     if classes := reading.classes():
         parts = [f"{label} ({n:,}, {_share(n, rows)})" for label, n in classes.items()]
-        parts[_MOST_CLASSES:] = [f"and {len(parts) - _MOST_CLASSES} more"] * (
-            len(parts) > _MOST_CLASSES
-        )
-        sentences.append(f"The classes, in {reading.target!r}, are {', '.join(parts)}.")
-    if positive is not None:
-        rarest = (
-            classes.get(positive)
-            == min(classes.values(), default=0)
-            < max(classes.values(), default=0)
-        )
+        sentences.append(f"The classes, in {reading.target!r}, are {_some(parts)}.")
+    if positive in classes:
+        rarest = classes[positive] == min(classes.values()) < max(classes.values())
         why = f", the {'rarer' if len(classes) == 2 else 'rarest'}" if rarest else ""
         sentences.append(f"The positive class is {positive}{why}; --positive names another.")
     if left_out := [column.name for column in columns if column.role == "left out"]:
-        more = f" and {len(left_out) - 8} more" if len(left_out) > 8 else ""
-        sentences.append(f"Left out: {', '.join(left_out[:8])}{more}.")
+        sentences.append(f"Left out: {_some(left_out)}.")
     return " ".join(sentences)
+
+
+def _some(items: list[str]) -> str:
+    more = len(items) - _MOST_LISTED
+    return ", ".join(items[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _row(column: ColumnSummary) -> list[str]:
@@ -104,6 +104,10 @@ def _row(column: ColumnSummary) -> list[str]:
         f"{column.distinct:,}",
         f"{column.missing:,}",
     ]
+
+
+def _sentence(message: str) -> str:
+    return f"{message[0].upper()}{message[1:]}."
 
 
 def _share(count: int, total: int) -> str:

@@ -1,0 +1,115 @@
+"""A second file in a first one's columns, and a table of scores."""
+
+import numpy as np
+import pytest
+
+from refimpl.core import InputError
+from refimpl.data.matching import read_like
+from refimpl.data.options import ReadOptions
+from refimpl.data.tables import read_named_rows
+from tests.data.files import LOANS, cells, reading, saved, warned
+
+NEW = {"amount": [700], "rate": [1.5], "home": ["rent"], "town": ["Köln"]}
+
+
+@pytest.fixture
+def second(tmp_path):
+    def read(content, first=LOANS, labelled=False, first_options=None, **options):
+        known = reading(tmp_path, first, **first_options or {})
+        return read_like(
+            saved(tmp_path, content, "new.csv"),
+            known.X,
+            ReadOptions(**options),
+            target=known.target,
+            classes=sorted(known.classes()),
+            order=[column.name for column in known.fields],
+            labelled=labelled,
+        )
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "amount,rate,home,town\n700,1.5,rent,Köln\n",
+        "town,home,rate,amount\nKöln,rent,1.5,700\n",
+        "note;Amount;RATE;home;town;risk\nlate;700;1,5;rent;Köln;\n",
+        "New loans\n\namount,rate,home,town,risk\n700,1.5,rent,Köln,?\n",
+    ],
+)
+def test_order_extra_columns_format_and_a_lacking_target_do_not_matter(second, content):
+    result = second(content)
+    assert (cells(result.X), result.y, result.warnings) == (NEW, None, ())
+    assert result.X.values.tolist() == [[700, 1.5, 2, 1]]
+
+
+def test_a_lacking_column_is_named(second):
+    with pytest.raises(InputError, match=r"new.csv: it lacks the columns 'rate', 'town'"):
+        second("amount,home\n700,rent\n")
+
+
+def test_kinds_come_from_the_first_file(second):
+    with pytest.raises(InputError, match="'rate' should hold numbers, but line 2 has 'low'"):
+        second("amount,rate,home,town\n700,low,rent,Köln\n")
+    first = "doors,class\n2,p\n4,q\nmore,p\nmore,q\nmore,p\n"
+    assert second("doors\n4\n2.0\n", first).X.values.tolist() == [[1], [0]]
+    assert second("flag\nTRUE\n", "flag,class\nfalse,p\ntrue,q\n").X.values.tolist() == [[1]]
+
+
+def test_new_categories_get_new_codes_and_a_warning(second):
+    content = "amount,rate,home,town\n1,1,boat,Köln\n1,1,Rent,Köln\n"
+    result = second(content)
+    assert result.X.categories[2] == ("none", "own", "rent", "Rent", "boat")
+    assert warned(result, "'home'", "2 rows", "reads 'Rent' as 'rent'")
+    assert cells(second(content, merge_spellings=True).X)["home"] == ["boat", "rent"]
+
+
+def test_every_row_is_kept_unless_labels_are_required(second):
+    content = LOANS.replace(",bad", ",", 1)
+    assert (len(second(content).X), second(content).y) == (6, None)
+    assert second(content, labelled=True).y.tolist() == ["good"] * 3 + ["bad", "good"]
+    assert warned(second(LOANS.replace("bad", "BAD")), "'risk'", "'BAD'")
+    with pytest.raises(InputError, match="lacks the column of labels, 'risk'"):
+        second("amount,rate,home,town\n700,1.5,rent,Köln\n", labelled=True)
+
+
+def test_an_unknown_numeric_label_is_pointed_out(second):
+    assert warned(second("a,class\n1,2\n", "a,class\n1,0\n2,1\n"), "'class'", "weren't seen", "2")
+
+
+def test_without_a_header_columns_go_by_position(second):
+    for content in ("700,1.5,rent,Köln\n", "700,1.5,rent,Köln,bad\n"):
+        result = second(content)
+        assert cells(result.X) == NEW and warned(result, "in that order")
+    first = {"first": "p,1,2\nq,3,5\np,4,4\n", "first_options": {"target": 0}}
+    assert cells(second("7,9\n", **first).X) == {"x1": [7], "x2": [9]}
+    with pytest.raises(InputError, match="3 columns, but 4 are needed"):
+        second("700,1.5,rent\n")
+
+
+def test_ids_and_costs_are_there_as_written(second):
+    result = second("id;cost;amount;rate;home;town\n007;1.200,50 €;1;1;own;Köln\n8;;1;1;own;Köln\n")
+    assert (result.ids, result.text("id"), result.has("price")) == (["id"], ["007", "8"], False)
+    np.testing.assert_array_equal(result.numbers("cost"), [1200.5, np.nan])
+    with pytest.raises(InputError, match=r"new.csv: column 'home' should hold numbers"):
+        result.numbers("home")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "set,A,B\noil,0.75,0.5\n19,0.25,\n",
+        ";A;B\noil;0,75;0,5\n19;0,25;?\n",
+        ",set,A,B\n0,oil,75%,50%\n1,19,25%,\n",
+        "Table 2\nset\tA\tB\noil\t.75\t.5\n19\t.25\t\nAverage\t0.50\t0.50\nMean rank\t1\t2\n",
+    ],
+)
+def test_a_table_of_scores_has_names_first(tmp_path, content):
+    names, result = read_named_rows(saved(tmp_path, content), ReadOptions())
+    assert (names, cells(result.X)) == (["oil", "19"], {"A": [0.75, 0.25], "B": [0.5, None]})
+
+
+def test_scores_without_names_lose_no_method(tmp_path):
+    names, result = read_named_rows(saved(tmp_path, "A,B\n0.5,0.7\n0.6,0.1\n"), ReadOptions())
+    assert (names, result.X.names) == (["line 2", "line 3"], ("A", "B"))
