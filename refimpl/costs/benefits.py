@@ -41,13 +41,15 @@ class Benefits:
         for name in OUTCOMES:
             object.__setattr__(self, name, as_amount(getattr(self, name), name))
         self.check_rows()
-        for error, right in (("fp", "tn"), ("fn", "tp")):
-            if np.any(perverse := getattr(self, error) > getattr(self, right)):
-                warn(
-                    f"an error pays more than the right answer: {error} > {right}"
-                    f"{place_of(perverse)}{self._consequence(np.argmax(perverse))}. Benefits are "
-                    "signed: write a cost as a negative number, or use Benefits.from_costs"
-                )
+        loss, gain = self._stakes()
+        if np.any(perverse := (loss < 0) | (gain < 0)):
+            row = np.argmax(perverse)
+            which = "fp > tn" if np.ravel(loss)[row] < 0 else "fn > tp"
+            warn(
+                f"an error pays more than the right answer: {which}{place_of(perverse)}"
+                f"{self._consequence(row)}. Benefits are signed: write a cost as a negative "
+                "number, or use Benefits.from_costs"
+            )
 
     @classmethod
     def from_costs(cls, *, fp: Any, fn: Any, tp: Any = 0.0, tn: Any = 0.0) -> "Benefits":
@@ -128,6 +130,8 @@ class Benefits:
         labels = as_labels(y)
         self.check_rows(y=labels)
         target = positive_class(labels, positive)
+        if isinstance(target, str) and set(np.ravel(decisions).tolist()) <= {0, 1}:
+            decisions = np.asarray(decisions, dtype=bool)  # beside words, 0 and 1 are no labels
         return self.of_outcomes(labels == target, as_decisions(labels, decisions, target))
 
     def of_outcomes(self, actual: Any, flagged: Any) -> Amount:
@@ -175,7 +179,7 @@ class Benefits:
 
     def _consequence(self, row: Any) -> str:
         words = {"flag": "flagging always wins", "pass": "passing always wins"}
-        decision = np.atleast_1d(self.dominant())[row if self.check_rows() else 0]
+        decision = np.ravel(self.dominant())[row]
         return f", so {words.get(decision, 'it pays to flag the least likely rows')}"
 
 

@@ -13,7 +13,8 @@ from refimpl.core.types import Data, Floats
 from refimpl.costs.amounts import Amount
 from refimpl.costs.benefits import Benefits
 
-_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)(e-?\d+)?%?", re.ASCII | re.IGNORECASE)
+_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?%?", re.ASCII | re.IGNORECASE)
+_PLUS = re.compile(r"(?<!\d[eE])\+|\+(?!\d)")  # not the one in 1e+3
 
 
 def evaluate(formula: str, names: Collection[str], column: Callable[[str], Floats]) -> Amount:
@@ -35,8 +36,9 @@ def evaluate(formula: str, names: Collection[str], column: Callable[[str], Float
         if _NUMBER.fullmatch(word):
             return np.float64(word.removesuffix("%")) / (100 if word.endswith("%") else 1)
         if word not in names:
+            place = "" if word == formula else f" in {formula!r}"
             raise InputError(
-                f"{word!r} in {formula!r} is neither a number nor a column; join numbers and "
+                f"{word!r}{place} is neither a number nor a column; join numbers and "
                 f"columns with *, / and +, as in '0.5 * amount' (the columns are "
                 f"{listing(names, 25)})"
             )
@@ -46,7 +48,7 @@ def evaluate(formula: str, names: Collection[str], column: Callable[[str], Float
         return value(formula)
     total = 0.0
     with np.errstate(all="ignore"):  # the caller names the row that isn't finite
-        for term in formula.split("+"):
+        for term in _PLUS.split(formula):
             factors = re.findall(r"([*/])([^*/]*)", "*" + term)
             above = math.prod(value(word.strip()) for sign, word in factors if sign == "*")
             below = math.prod(value(word.strip()) for sign, word in factors if sign == "/")
