@@ -21,6 +21,7 @@ TOLERANCE = 1e-14
 """Squared distances this close, in proportion, are equal: the order of a sum decides nothing."""
 
 _PAIRS_AT_ONCE = 2**18
+_FAR = 2.0**1000  # beyond any squared distance in a `Space`
 
 
 def nearest_neighbours(X: Data, k: int = 5, *, y: Any = None, scale: bool = False) -> Ints:
@@ -68,20 +69,20 @@ def search(space: Space, rows: Ints, k: int) -> Ints:
     lengths = np.einsum("ij,ij->i", points, points)
     left = np.column_stack([points, lengths, np.ones(len(points))])
     right = np.vstack([-2 * points.T, np.ones(len(points)), lengths])
+    right[-1, _earlier_twins(space) > k] = _FAR  # they can be nobody's neighbour
     step = max(1, _PAIRS_AT_ONCE // len(points))
-    found = np.empty((len(rows), k), dtype=np.intp)
-    for start in range(0, len(rows), step):
-        block = rows[start : start + step]
+    found = []
+    for block in np.split(rows, range(step, len(rows), step)):
         rough = left[block] @ right  # |a|² + |b|² - 2 a·b
         nominal = space.nominal_part(block) if space.codes.size else None
         if nominal is not None:
             rough += nominal
-        rough[np.arange(len(block)), block] = np.inf
+        rough[np.arange(len(block)), block] = _FAR
         listed = _shortlist(rough, lengths[block], k, points.shape[1])
         a, b = np.divmod(np.flatnonzero(listed), len(points))
         exact = space.numeric_part(block[a], b) + (0 if nominal is None else nominal[a, b])
-        found[start : start + step] = b[_nearest_pairs(exact, np.bincount(a), k)]
-    return found
+        found.append(b[_nearest_pairs(exact, np.bincount(a), k)])
+    return np.concatenate(found)
 
 
 def smallest_first(distances: Floats, k: int) -> Ints:
@@ -97,6 +98,16 @@ def smallest_first(distances: Floats, k: int) -> Ints:
         chosen[:, place] = (remaining <= least * (1 + TOLERANCE)).argmax(axis=1)
         remaining[rows, chosen[:, place]] = np.inf
     return chosen
+
+
+def _earlier_twins(space: Space) -> Ints:
+    """For each row, how many earlier rows are the same in every column."""
+    cells = np.ascontiguousarray(np.hstack([space.numbers, space.codes]))
+    rows = cells.view(f"V{cells.shape[1] * cells.itemsize}").ravel()
+    order = np.argsort(rows, kind="stable")
+    earlier = np.empty(len(rows), dtype=np.intp)
+    earlier[order] = np.arange(len(rows)) - np.searchsorted(rows[order], rows[order])
+    return earlier
 
 
 def _shortlist(rough: Floats, lengths: Floats, k: int, n_columns: int) -> Bools:
