@@ -62,7 +62,7 @@ def run(args: Namespace) -> int:
     if args.output == "-":
         raise InputError("a model goes to a file, not to standard output; name one with -o")
     check_writable(args.output)
-    reading = options.read_data(Namespace(**vars(args) | {"drop": [*args.drop, *args.id]}))
+    reading = _read(args)
     costs = cost_options.cost_formulas(args)
     benefits, priced = UNIT_COSTS, np.ones(len(reading.X), dtype=bool)
     if costs is not None:
@@ -85,6 +85,15 @@ def run(args: Namespace) -> int:
     report = training_report(result, reading, benefits)
     output.show(args, report, output.plain(result) | {"table": reading.summary()})
     return 0
+
+
+def _read(args: Namespace) -> Reading:
+    """The table, without the columns given to --id."""
+    try:
+        return options.read_data(Namespace(**vars(args) | {"drop": [*args.drop, *args.id]}))
+    except InputError as error:
+        flags = " for --drop or --id" if args.id else " for --drop"
+        raise InputError(str(error).replace(" for --drop", flags)) from None
 
 
 def _labels(args: Namespace, y: Array, has_costs: bool) -> tuple[Array, Any]:
