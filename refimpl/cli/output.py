@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import shutil
 import sys
 import time
@@ -10,7 +11,6 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -23,19 +23,25 @@ from refimpl.data.writing import csv_text
 from refimpl.reports import Report, require_matplotlib, to_html, to_text
 from refimpl.reports.text import printable
 
+_INPUTS = ("data", "model", "new", "train", "scores", "validation")  # arguments that are read
+
 
 def show(args: Namespace, report: Report, result: Any) -> None:
     """Print `report` as text or, with --json, `result` as JSON. --html also writes a page."""
+    write_page(args, report)
+    if args.json:
+        print_json(result)
+    else:
+        columns = shutil.get_terminal_size((88, 24)).columns
+        sys.stdout.write(to_text(report, width=max(40, min(88, columns))))
+
+
+def write_page(args: Namespace, report: Report) -> None:
+    """Write the report to the file given with --html, if one was."""
     if getattr(args, "html", None):
         page = to_html(report, command=args.command_line, seed=getattr(args, "seed", None))
         write_atomically(args.html, page)
         tell(f"wrote {args.html}")
-    if args.json:
-        print_json(result)
-    else:
-        sys.stdout.write(
-            to_text(report, width=max(40, min(88, shutil.get_terminal_size((88, 24)).columns)))
-        )
 
 
 def print_json(result: Any) -> None:
@@ -60,7 +66,7 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
-    return str(value) if isinstance(value, PathLike) else value
+    return str(value) if isinstance(value, Path) else value
 
 
 def write_csv(path: FilePath | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -81,22 +87,18 @@ def write_csv(path: FilePath | None, header: Sequence[str], rows: Iterable[Seque
 def check_destinations(args: Namespace) -> None:
     """Before any long work, refuse an --html or --output that can't be written or is an input."""
     given = {name: value for name, value in vars(args).items() if isinstance(value, str | Path)}
-    for name in ("html", "output"):
-        if (
-            (path := given.get(name)) is None
-            or path == "-"
-            or (name == "output" and Path(path).is_dir())
-        ):
-            continue
+    inputs = [Path(given[name]) for name in _INPUTS if name in given]
+    for name in {"html", "output"} & given.keys():
+        path = Path(given[name])
+        if name == "output" and (given[name] == "-" or path.is_dir()):
+            continue  # stdout, or a command that fills a folder
         check_writable(path)
-        inputs = [given[key] for key in _INPUTS if key in given and Path(given[key]).is_file()]
-        if Path(path).is_file() and any(map(Path(path).samefile, inputs)):
+        if path.is_file() and any(other.is_file() and other.samefile(path) for other in inputs):
             raise InputError(f"{path} is also an input, and would be lost; write to another file")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise InputError(f"can't write {path}: permission denied; choose another place")
     if "html" in given:
         require_matplotlib()
-
-
-_INPUTS = ("data", "model", "new", "train", "scores", "validation")
 
 
 def tell(message: str) -> None:
