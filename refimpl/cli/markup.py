@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from typing import Any
 
 from refimpl.cli import output
@@ -16,11 +17,11 @@ def add_format(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=choices, default="text", help="(default: text)")
 
 
-def show(args: Namespace, report: Report, result: Any) -> None:
-    """As `output.show`, in the chosen format."""
+def show(args: Namespace, report: Report, facts: Callable[[], Any]) -> None:
+    """As `output.show`, in the chosen format. The `facts` are worked out only for JSON."""
     args.json = args.json or args.format == "json"
     if args.json or args.format == "text":
-        output.show(args, report, result)
+        output.show(args, report, facts() if args.json else None)
     else:
         output.write_page(args, report)
         sys.stdout.write(_RENDERERS[args.format](report))

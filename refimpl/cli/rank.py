@@ -51,5 +51,5 @@ def run(args: Namespace) -> int:
         control=args.control,
         lower_is_better=args.lower_is_better,
     )
-    markup.show(args, ranking_report(ranking), ranking_facts(ranking))
+    markup.show(args, ranking_report(ranking), lambda: ranking_facts(ranking))
     return 0

@@ -77,7 +77,7 @@ def run(args: Namespace) -> int:
         output.tell(
             f"{result.computed:,} pieces computed, {result.reused:,} read from {args.store}"
         )
-    markup.show(args, study_report(result), study_facts(result))
+    markup.show(args, study_report(result), lambda: study_facts(result))
     return int(bool(result.failures))
 
 

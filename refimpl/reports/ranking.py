@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import combinations
 from typing import Any
 
 from refimpl.experiments.ranking import CONFIDENCES, Pair, Ranking
@@ -31,7 +32,7 @@ def ranking_report(ranking: Ranking) -> Report:
         _key(ranking),
         *(many if k > 2 else []),
         Heading("Wins and rank sums"),
-        pairs_grid([p for p in ranking.pairs if _is_shown(p, ranking)]),
+        pairs_grid(_shown_pairs(ranking)),
         "Wilcoxon's p-values hold for a pair chosen beforehand: they are not adjusted.",
     ]
     title = f"{k} methods on {n} data sets, {direction} scores being better"
@@ -113,7 +114,7 @@ def pairs_grid(pairs: Sequence[Pair]) -> Grid:
             pair.first,
             pair.second,
             *map(str, (pair.wins, pair.ties, pair.losses)),
-            "{:g} to {:g}".format(*pair.rank_sums),
+            "{:.12g} to {:.12g}".format(*pair.rank_sums),
             pvalue_text(pair.wilcoxon_pvalue),
         ]
         for pair in pairs
@@ -178,7 +179,11 @@ def ranks_grid(ranking: Ranking) -> Grid:
         j, pair = ranking.methods.index(name), ranking.pair(name, ranking.reference)
         marks = [TICK if ticks[level][j] else "" for level in CONFIDENCES]
         test = [pvalue_text(pair.pvalue), difference_text(pair.difference)]
-        means = [f"{ranking.mean_ranks[j]:.2f}", f"{ranking.scores[:, j].mean():#.4g}"]
+        score = ranking.scores[:, j].mean()
+        means = [
+            f"{ranking.mean_ranks[j]:.2f}",
+            format(score, "#.4g" if abs(score) < 999 else ",.0f"),
+        ]
         rows.append([name, *means, *marks, *(["", ""] if name == ranking.reference else test)])
     levels = [f"{level}%" for level in CONFIDENCES]
     return Grid(["method", "rank", "score", *levels, "p", "difference (95% interval)"], rows)
@@ -205,6 +210,7 @@ def _diagrams(ranking: Ranking) -> list[Block]:
     return [diagram_picture(ranking), Preformatted(diagram(ranking)), key]
 
 
-def _is_shown(pair: Pair, ranking: Ranking) -> bool:
+def _shown_pairs(ranking: Ranking) -> list[Pair]:
     few = len(ranking.methods) <= _MOST_METHODS_IN_PAIRS
-    return few or ranking.reference in (pair.first, pair.second)
+    pairs = combinations(ranking.order, 2)
+    return [ranking.pair(*pair) for pair in pairs if few or ranking.reference in pair]

@@ -73,10 +73,18 @@ def friedman(
     total = float((r**2).sum()) if tie_correction else n * k * (k * k - 1) / 12
     chi_square = (k - 1) * between / total if between else 0.0
     pvalue = chi_square_tail(chi_square, k - 1)
-    within = n * total - between
-    f = ImanDavenport((n - 1) * between / within if within else np.inf if between else 0)
-    f.pvalue = f_tail(f, k - 1, (k - 1) * (n - 1))
+    f = _iman_davenport(between, n * total - between, n, k)
     return Friedman(chi_square, pvalue, False, k - 1, ranks.mean(axis=0), f)
+
+
+def _iman_davenport(between: float, within: float, n: int, k: int) -> ImanDavenport:
+    """Both sums are exact, being made of quarters, so perfect agreement leaves exactly 0 within."""
+    if within:
+        f = ImanDavenport((n - 1) * between / within)
+    else:
+        f = ImanDavenport(np.inf if between else 0)
+    f.pvalue = f_tail(f, k - 1, (k - 1) * (n - 1))
+    return f
 
 
 def row_ranks(scores: Floats, lower_is_better: bool = False) -> Floats:

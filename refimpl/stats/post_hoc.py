@@ -7,7 +7,7 @@ sqrt(k (k + 1) / (6 N)). The tests differ in how they allow for looking at many 
 
 import math
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ def nemenyi(scores: Any, *, alpha: float = 0.05, lower_is_better: bool = False) 
     ranks, names, alpha = _checked(scores, alpha, lower_is_better)
     k, mean = len(names), ranks.mean(axis=0)
     z = (mean[:, None] - mean) / _error(ranks)
-    pvalue = np.vectorize(studentized_range_tail)(np.abs(z) * math.sqrt(2), k)
+    pvalue = np.vectorize(cache(studentized_range_tail))(np.abs(z) * math.sqrt(2), k)
     critical = critical_value(studentized_range_tail, alpha, k) / math.sqrt(2) * _error(ranks)
     return Nemenyi(names, mean, z, pvalue, False, alpha, critical)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -120,14 +121,18 @@ def hodges_lehmann(a: Any, b: Any, *, level: float = 0.95) -> Estimate:
     level = number_in(level, "level", 0, 1, ends="()")
     d = paired_differences(a, b)
     means = np.sort(np.concatenate([(d[i] + d[i:]) / 2 for i in range(len(d))]))
-    ranks, tail = np.arange(1.0, len(d) + 1), (1 - level) / 2
-    if len(d) <= EXACT_PAIRS:
-        outside = int((rank_sum_chances(ranks, len(means) / 2)[::2].cumsum() <= tail).sum())
-    else:
-        margin = critical_value(normal_tail, tail) * math.hypot(*ranks)
-        outside = math.ceil((len(means) - margin) / 2)
+    outside = _rejected_sums(len(d), (1 - level) / 2)
     ends = np.concatenate([[-np.inf], means, [np.inf]])
     return Estimate(float(np.median(means)), float(ends[outside]), float(ends[-1 - outside]), level)
+
+
+@lru_cache(maxsize=64)
+def _rejected_sums(n: int, tail: float) -> int:
+    """How many of the rank sums 0, 1, 2, ... of n untied pairs lie in a lower tail of this size."""
+    ranks = np.arange(1.0, n + 1)
+    if n <= EXACT_PAIRS:
+        return int((rank_sum_chances(ranks, ranks.sum() / 2)[::2].cumsum() <= tail).sum())
+    return math.ceil((n * (n + 1) / 2 - critical_value(normal_tail, tail) * math.hypot(*ranks)) / 2)
 
 
 def _tally(differences: Floats) -> tuple[int, int, int]:

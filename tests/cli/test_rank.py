@@ -95,7 +95,7 @@ def test_json_holds_the_published_figures(run):
 def test_names_stay_text_in_markup(run, tmp_path, form, escaped):
     page = tmp_path / "rank.html"
     code, out, _ = run(PLAIN.replace(",a,", ",a_1&,"), "--format", form, "--html", str(page))
-    assert (code, escaped in out, "<svg" in page.read_text(encoding="utf-8")) == (0, True, True)
+    assert (code, escaped in out, "<figure" in page.read_text(encoding="utf-8")) == (0, True, True)
 
 
 def test_nothing_differs(run):

@@ -28,19 +28,22 @@ def fingerprint(*things: Any) -> str:
     >>> fingerprint({"a": 1, "b": 2}) == fingerprint({"b": 2, "a": 1}) != fingerprint({"a": 1})
     True
     """
-    return hashlib.sha256(repr(_described(things, ())).encode()).hexdigest()[:16]
+    return _digest(things, {}, 0)
 
 
-def _described(thing: Any, within: tuple[int, ...]) -> Any:
-    if id(thing) in within or len(within) > _DEEPEST:
-        return "..."
-    parts = _parts(thing)
-    if parts is None:
-        return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))  # an address differs in each run
-    described = [_described(part, (*within, id(thing))) for part in parts]
-    return (
-        sorted(described, key=repr) if isinstance(thing, Mapping | set | frozenset) else described
-    )
+def _digest(thing: Any, seen: dict[int, tuple[Any, str]], depth: int) -> str:
+    """`seen` keeps each object alive beside its digest, which is empty until it is finished."""
+    if id(thing) not in seen:
+        seen[id(thing)] = thing, ""
+        parts = _parts(thing) if depth < _DEEPEST else []
+        if parts is None:
+            words = [re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))]  # addresses differ by run
+        else:
+            words = [_digest(part, seen, depth + 1) for part in list(parts)]
+        unordered = isinstance(thing, Mapping | set | frozenset)
+        text = repr(sorted(words) if unordered else words)
+        seen[id(thing)] = thing, hashlib.sha256(text.encode()).hexdigest()[:16]
+    return seen[id(thing)][1]
 
 
 def _parts(thing: Any) -> Any:
@@ -93,7 +96,7 @@ def _class_identity(cls: type) -> Any:
     """A class without a version is known by its functions, which works in a notebook too."""
     if version := _version(cls):
         return cls.__module__, cls.__qualname__, version
-    return cls.__qualname__, {k: v for k, v in vars(cls).items() if isinstance(v, FunctionType)}
+    return cls.__qualname__, [f.__code__ for f in vars(cls).values() if isinstance(f, FunctionType)]
 
 
 def _version(thing: Any) -> Any:

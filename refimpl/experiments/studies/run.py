@@ -14,7 +14,7 @@ from refimpl.core.seeds import draw_seeds
 from refimpl.core.types import Model, Progress, Seed
 from refimpl.data import read, stratified_folds
 from refimpl.data.reading import naming
-from refimpl.experiments.studies.data_sets import DataSet, Loaded, Reader, gathered
+from refimpl.experiments.studies.data_sets import KINDS, DataSet, Loaded, Reader, gathered
 from refimpl.experiments.studies.fingerprints import fingerprint
 from refimpl.experiments.studies.pieces import Piece
 from refimpl.experiments.studies.plans import Plan, chosen_plans
@@ -130,37 +130,35 @@ def tables_of(
     return {p.key: judged(p, [s.name for s in sets if s.kind == p.kind], scores) for p in plans}
 
 
-def _settings(quick: bool, n_folds: int, repeats: Any, n_estimators: Any, seed: Any) -> Settings:
-    repeats = (1 if quick else 5) if repeats is None else whole_number(repeats, "repeats")
-    size = (
-        (10 if quick else 50)
-        if n_estimators is None
-        else whole_number(n_estimators, "n_estimators")
-    )
+def _settings(quick: bool, n_folds: int, repeats: Any, size: Any, seed: Any) -> Settings:
+    usual_repeats, usual_size = (1, 10) if quick else (5, 50)
+    size = whole_number(usual_size if size is None else size, "n_estimators")
     seed = seed if isinstance(seed, Integral) else draw_seeds(seed, 1)[0]
-    n_folds, seed = (
-        whole_number(n_folds, "n_folds", least=2),
-        whole_number(seed, "random_state", least=0),
+    return Settings(
+        n_folds=whole_number(n_folds, "n_folds", least=2),
+        repeats=whole_number(usual_repeats if repeats is None else repeats, "repeats"),
+        n_estimators=size,
+        search_estimators=min(size, max(3, size // 10)),
+        seed=whole_number(seed, "random_state", least=0),
     )
-    return Settings(n_folds, repeats, size, min(size, max(3, size // 10)), seed)
 
 
 def _runnable(plans: list[Plan], sets: list[Loaded], *, asked: bool) -> list[Plan]:
     """The plans that have two data sets of their kind."""
     kinds = [each.about.kind for each in sets]
     runnable = [plan for plan in plans if kinds.count(plan.kind) >= 2]
-    have = (
-        f"there are {kinds.count('imbalanced')} imbalanced and {kinds.count('balanced')} balanced"
-    )
+    have = " and ".join(f"{kinds.count(kind)} {kind}" for kind in KINDS)
     if not runnable:
+        needed = " or two ".join(dict.fromkeys(plan.kind for plan in plans))
         raise InputError(
-            f"a table needs at least two {' or two '.join(dict.fromkeys(p.kind for p in plans))} "
-            f"data sets, but {have}; add some, or use compare for a single one"
+            f"a table needs at least two {needed} data sets, but there are {have}; add some, or "
+            "use compare for a single one"
         )
-    for plan in plans:
-        if plan not in runnable and (plan.kind in kinds or (asked and plan.claims)):
-            warn(f"a table of {plan.kind} data sets is left out: it needs two, but {have}")
-            break
+    missed = [
+        p.kind for p in plans if p not in runnable and (p.kind in kinds or (asked and p.claims))
+    ]
+    if missed:
+        warn(f"a table of {missed[0]} data sets is left out: it needs two, but there are {have}")
     return runnable
 
 

@@ -1,8 +1,9 @@
 """Getting every piece's record: from the store if it is there, and else by computing it."""
 
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from contextlib import closing
 
 import numpy as np
 
@@ -54,18 +55,19 @@ def computed(
         outcomes = {p.key: error for p in pieces if (error := _pickling_error(p.estimator))}
     distinct = list({piece.key: piece for piece in pieces if piece.key not in outcomes}.values())
     shuffled = [distinct[i] for i in np.random.default_rng(0).permutation(len(distinct))]
-    for done, (piece, outcome) in enumerate(_finishing(shuffled, n_jobs, executor), 1):
-        outcomes[piece.key] = outcome
-        if store is not None and isinstance(outcome, Record):
-            store.add(outcome)
-        if progress is not None:
-            progress(done, len(shuffled))
+    with closing(_finishing(shuffled, n_jobs, executor)) as finishing:  # an error cancels the rest
+        for done, (piece, outcome) in enumerate(finishing, 1):
+            outcomes[piece.key] = outcome
+            if store is not None and isinstance(outcome, Record):
+                store.add(outcome)
+            if progress is not None:
+                progress(done, len(shuffled))
     return outcomes
 
 
 def _finishing(
     pieces: Sequence[Piece], n_jobs: int | None, executor: Executor | None
-) -> Iterator[tuple[Piece, Record | str]]:
+) -> Generator[tuple[Piece, Record | str], None, None]:
     for start in range(0, len(pieces), _AT_ONCE):
         batch = pieces[start : start + _AT_ONCE]
         try:

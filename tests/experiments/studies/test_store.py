@@ -140,5 +140,9 @@ def test_fingerprints_ignore_addresses_cycles_and_workers():
     for each in loops:
         each.itself = each
     assert fingerprint(loops[0]) == fingerprint(loops[1])
+    web = [Column() for _ in range(25)]  # far too many paths to walk each
+    for each in web:
+        each.others = web
+    assert fingerprint(web[0]) != fingerprint(Column())
     assert fingerprint(scaling(2)) == fingerprint(scaling(2))
     assert fingerprint(LogisticRegression(n_jobs=2)) == fingerprint(LogisticRegression())
