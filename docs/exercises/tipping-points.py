@@ -1,6 +1,15 @@
-"""Choose a model without knowing which scenario will come."""
+"""Find a tipping point, and choose a model without knowing which scenario will come."""
 
 import numpy as np
+
+
+def tipping_point(severities, values, floor):
+    """The severity at which a curve, straight between its points, first falls below `floor`.
+
+    To touch the floor is not to fall. Give the first severity if the curve starts below it, and
+    None if it never falls.
+    """
+    # Your code goes here.
 
 
 def least_regret(scores):

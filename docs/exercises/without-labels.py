@@ -16,7 +16,7 @@ def expected_confusion(p, threshold):
 def estimate_prior(p, trained_on):
     """The prior at which the mean of the rows' adjusted probabilities is that same prior.
 
-    First add one row whose probability is `trained_on`; it keeps the answer away from 0 and 1.
+    One more value, `trained_on` itself, joins the mean; it keeps the answer away from 0 and 1.
     You may use `costs.adjust_prior`. Six digits are needed.
     """
     # Your code goes here.

@@ -1,6 +1,4 @@
-"""Write the two things that every trial of a search needs: an amount, and a score."""
-
-import numpy as np
+"""Turn an amount into rows, and write the second half of the search."""
 
 
 def smote_count(n_minority, n_majority, ratio):
@@ -11,9 +9,10 @@ def smote_count(n_minority, n_majority, ratio):
     # Your code goes here.
 
 
-def weighted_auroc(y, scores, weights):
-    """AUROC as if each row were there `weights` times, without copying any.
+def wrapper_percent(scores, min_gain):
+    """How much SMOTE the wrapper chooses, in percent, if 100 * i percent scores scores[i].
 
-    A tie counts as half. Raise ValueError if either class has no weight.
+    A step becomes the best if its score is above (1 + min_gain) times the best's. Stop after
+    three steps in a row that don't, or at the end of the list.
     """
     # Your code goes here.

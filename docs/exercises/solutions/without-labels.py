@@ -14,10 +14,10 @@ def expected_confusion(p, threshold):
 
 
 def estimate_prior(p, trained_on):
-    p = np.append(p, trained_on)
     low, high = 0, 1
     for _ in range(40):  # the mean is above a prior that is too low, and below one too high
         prior = (low + high) / 2
-        mean = costs.adjust_prior(p, trained_on=trained_on, deployed_on=prior).mean()
+        adjusted = costs.adjust_prior(p, trained_on=trained_on, deployed_on=prior)
+        mean = np.mean([*adjusted, trained_on])
         low, high = (prior, high) if mean > prior else (low, prior)
     return prior
