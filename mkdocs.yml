@@ -97,7 +97,14 @@ nav:
       - course/glossary.md
       - course/teaching.md
   - Manual:
+      - manual/compare.md
+      - manual/python.md
+      - manual/trees.md
       - manual/scores-and-folds.md
+      - manual/fit.md
+      - manual/predict.md
+      - manual/costs.md
+      - manual/sampling.md
       - manual/saved-models.md
       - manual/rank.md
       - manual/study.md
@@ -105,6 +112,9 @@ nav:
       - manual/reports.md
   - Benchmarks:
       - benchmarks/index.md
+      - benchmarks/trees.md
+      - benchmarks/sampling.md
+      - benchmarks/loans.md
       - benchmarks/levels.md
   - Reference:
       - reference/refimpl.md

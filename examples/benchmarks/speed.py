@@ -65,11 +65,20 @@ def on_made_up_rows():
     scores = rng.normal(labels)
     yield "auroc", ratio(lambda: auroc(labels, scores), lambda: roc_auc_score(labels, scores))
 
-    model = Bagging(n_estimators=10, random_state=0)
-    yield (
-        "ten_times_the_rows",
-        ratio(*(partial(model.fit, *continuous(n)) for n in (100_000, 10_000))),
-    )
+    tables = continuous(100_000), continuous(10_000)
+    for name, model in [
+        ("their_tree", DecisionTreeClassifier()),
+        ("tree", DecisionTree()),
+        ("bagging", Bagging(n_estimators=10, random_state=0)),
+    ]:
+        yield f"ten_times_the_rows_{name}", ratio(*(partial(model.fit, *Xy) for Xy in tables))
+    large, small = (rows_at_splits(model.fit(*Xy)) for Xy in tables)
+    yield "ten_times_the_rows_work", large / small
+
+
+def rows_at_splits(ensemble):
+    """The work that any exact search must do: each row, once for every split that it meets."""
+    return sum(tree.nodes_.counts[~tree.nodes_.is_leaf].sum() for tree in ensemble.estimators_)
 
 
 def peak_megabytes():
@@ -86,7 +95,7 @@ def main():
     results |= {work: geometric_mean(row[work] for row in sets) for work in ("bagging", "forest")}
     results |= dict(on_made_up_rows())
     for name, figure in results.items():
-        print(f"{name:20} {figure:.2f}")
+        print(f"{name:30} {figure:.2f}")
     if args.store:
         store("speed", results | {"sets": sets}, peers=["scikit-learn"])
 

@@ -20,7 +20,7 @@ from refimpl.trees.growth import Training
 from refimpl.trees.rules import TOLERANCE
 from refimpl.trees.tree import fit_together, warn_if_too_light
 
-_CELLS_AT_ONCE = 1_500_000
+_CELLS_AT_ONCE = 2_500_000
 """Trees grow together until their tables add up to this: few Python calls, yet little memory."""
 
 
@@ -93,7 +93,8 @@ class Bags:
         """The seeds, in groups that are fitted together."""
         size = 1
         if type(self.estimator) is DecisionTree:
-            size += _CELLS_AT_ONCE // (self.data.table.values.size * max(len(self.classes) // 2, 1))
+            cells = self.data.table.values.size * max(len(self.classes) // 2, 1)
+            size = max(_CELLS_AT_ONCE // cells, 1)
         if self.sampler is not None:  # each root then starts with the bins of all the samples
             size = min(size, 2 * math.isqrt(size))
         return [seeds[start : start + size] for start in range(0, len(seeds), size)]

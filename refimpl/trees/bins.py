@@ -10,8 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from refimpl.core.table import Table
-from refimpl.core.types import Floats, Ints
+from refimpl.core.types import Bools, Floats, Ints
 from refimpl.trees.counts import tally
+from refimpl.trees.histograms import Histograms
 from refimpl.trees.rows import Rows
 
 
@@ -23,11 +24,13 @@ class Bins:
         of_row: (rows, columns), the bin of each cell.
         value: Each bin's value.
         edges: Where the bins of each (node, column) begin, and where the last ones end.
+        nominal: Whether each column is nominal.
     """
 
     of_row: Ints
     value: Floats
     edges: Ints
+    nominal: Bools
 
     @classmethod
     def of(cls, table: Table) -> "Bins":
@@ -35,10 +38,11 @@ class Bins:
         columns = np.ascontiguousarray(table.values.T)
         values, ranks = zip(*(np.unique(x, return_inverse=True) for x in columns), strict=True)
         edges = np.cumsum([0, *map(len, values)])
-        return cls(np.column_stack(ranks) + edges[:-1], np.concatenate(values), edges)
+        of_row = np.column_stack(ranks) + edges[:-1]
+        return cls(of_row, np.concatenate(values), edges, table.nominal)
 
-    def handed_down(self, rows: Rows, parent: Ints, n_classes: int) -> tuple["Bins", Floats]:
-        """The bins of the next level, whose nodes have these parents, and their class counts.
+    def handed_down(self, rows: Rows, parent: Ints) -> tuple["Bins", Histograms]:
+        """The bins of the next level, whose nodes have these parents, and their histograms.
 
         Each child gets a copy of its parent's bins. Its rows are counted into them, and the bins
         that stay empty are dropped.
@@ -51,21 +55,26 @@ class Bins:
 
         of_row = self.of_row.take(rows.place, axis=0)
         of_row += shift[rows.node][:, None]
-        counts = _class_counts(of_row, rows, n_classes, n_bins=copy_ends[-1])
+        counts = _class_counts(of_row, rows, n_bins=copy_ends[-1])
 
-        kept = np.flatnonzero(counts.any(axis=0))
+        kept = np.flatnonzero(np.any([c > 0 for c in counts], axis=0))
         renumbered = np.empty(copy_ends[-1], dtype=np.intp)
         renumbered[kept] = np.arange(len(kept))
         renumbered.take(of_row, out=of_row, mode="clip")  # in place, to spare a large copy
         edges = np.append(kept.searchsorted(starts + shift[:, None]), len(kept))
         value = self.value[kept - shift.repeat(np.diff(edges[::n_columns]))]
-        return Bins(of_row, value, edges), counts.take(kept, axis=1)
+        by_value, nominal = (
+            np.array([c.take(kept) for c in counts]),
+            np.tile(self.nominal, len(parent)),
+        )
+        histograms = Histograms(by_value, value, edges, nominal, rows.whole)
+        return Bins(of_row, value, edges, self.nominal), histograms
 
 
-def _class_counts(of_row: Ints, rows: Rows, n_classes: int, n_bins: int) -> Floats:
-    """(classes, bins): one pass over the cells counts every column of every node."""
-    counts = np.empty((n_classes, n_bins))
-    for c, (first, end) in enumerate(pairwise(rows.y.searchsorted(np.arange(n_classes + 1)))):
-        weights = rows.weight[first:end].repeat(of_row.shape[1])
-        counts[c] = tally(of_row[first:end].ravel(), weights, n_bins)
-    return counts
+def _class_counts(of_row: Ints, rows: Rows, n_bins: int) -> list[Floats]:
+    """For each class, one pass over its rows' cells counts every column of every node."""
+    bounds = pairwise(rows.y.searchsorted(np.arange(rows.n_classes + 1)))
+    n_columns = of_row.shape[1]
+    return [
+        tally(of_row[a:b].ravel(), rows.weight[a:b].repeat(n_columns), n_bins) for a, b in bounds
+    ]

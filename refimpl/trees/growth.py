@@ -8,8 +8,6 @@ import numpy as np
 from refimpl.core.table import Table
 from refimpl.core.types import Bools, Floats, Ints
 from refimpl.trees.bins import Bins
-from refimpl.trees.counts import tally
-from refimpl.trees.histograms import Histograms
 from refimpl.trees.nodes import LEAF, Nodes, goes_left, linked
 from refimpl.trees.rows import Rows
 from refimpl.trees.rules import Rules
@@ -36,23 +34,21 @@ def grow(
     data: Training, weights: Floats, rules: Rules, generators: Sequence[np.random.Generator]
 ) -> list[Nodes]:
     """One tree for each row of `weights`, which is (trees, rows). A weight of 0 drops a row."""
-    rows, bins, K = Rows.at_roots(data.y, weights), data.bins, data.n_classes
+    rows, bins = Rows.at_roots(data.y, weights, data.n_classes), data.bins
     rules = replace(rules, lightest_row=rows.weight.min())
     tree, parent = np.arange(len(weights)), np.zeros(len(weights), dtype=np.intp)  # of each node
     levels: list[tuple[Ints, Splits, Floats]] = []
     while len(tree):
-        counts = tally(rows.node * K + rows.y, rows.weight, len(tree) * K).reshape(-1, K)
+        counts = rows.class_counts(n_nodes=len(tree))
         is_open = rules.may_split(counts, depth=len(levels))
         if not is_open.any():
             levels.append((tree, Splits.none(len(tree)), counts))
             break
         rows = rows.at(is_open)
-        bins, by_value = bins.handed_down(rows, parent[is_open], K)
-        h = Histograms(by_value, bins.value, bins.edges, np.tile(data.table.nominal, is_open.sum()))
-        varies = h.sizes.reshape(is_open.sum(), -1) > 1
-        splits = best_splits(
-            h, _drawn(varies, rules.n_candidates, tree[is_open], generators), rules
-        )
+        bins, histograms = bins.handed_down(rows, parent[is_open])
+        varies = histograms.sizes.reshape(is_open.sum(), -1) > 1
+        allowed = _drawn(varies, rules.n_candidates, tree[is_open], generators)
+        splits = best_splits(histograms, allowed, rules)
         levels.append((tree, splits.placed(is_open), counts))
         rows, parent = _sent_down(rows, splits, data.table)
         tree = tree[is_open][parent]

@@ -16,12 +16,14 @@ class Histograms:
         value: Each bin's value. A histogram's missing values are in its last bin, as NaN.
         edges: Histogram h has the bins from `edges[h]` up to, not including, `edges[h + 1]`.
         nominal: Whether each histogram's values are categories.
+        whole: Whether all counts are whole numbers, and small enough to add exactly.
     """
 
     counts: Floats
     value: Floats
     edges: Ints
     nominal: Bools
+    whole: bool
 
     @property
     def sizes(self) -> Ints:
@@ -49,15 +51,14 @@ class Histograms:
         edges = np.concatenate([[0], sizes.cumsum()])
         bins = np.arange(edges[-1]) + (self.edges[which] - edges[:-1]).repeat(sizes)
         return Histograms(
-            self.counts.take(bins, axis=1), self.value[bins], edges, self.nominal[which]
+            self.counts.take(bins, axis=1), self.value[bins], edges, self.nominal[which], self.whole
         )
 
     def around(self, bins: Ints, owners: Ints) -> tuple[Floats, Floats, Floats]:
         """The (classes, bins) counts before, in and after each bin, of the values present."""
         counts = self.counts * ~np.isnan(self.value) if self.has_missing.any() else self.counts
         own = counts.take(bins, axis=1)
-        if (counts == np.floor(counts)).all() and counts.sum() < 2**53:
-            # Whole numbers add exactly, so one running sum can serve all the histograms.
+        if self.whole:  # then one running sum can serve all the histograms
             running = np.zeros((len(counts), counts.shape[1] + 1), dtype=np.int64)
             counts.cumsum(axis=1, dtype=np.int64, out=running[:, 1:])
             at_edge = running.take(self.edges, axis=1)

@@ -1,10 +1,11 @@
 """The training rows on their way down, level by level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from refimpl.core.types import Bools, Floats, Ints
+from refimpl.trees.counts import tally
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Rows:
         weight: Its weight in this tree, above 0.
         node: Its node, counted along the level.
         place: Where the bins of the level above list it.
+        n_classes: The number of classes in the table.
+        whole: Whether all weights are whole numbers, and small enough to add exactly.
     """
 
     row: Ints
@@ -24,14 +27,23 @@ class Rows:
     weight: Floats
     node: Ints
     place: Ints
+    n_classes: int
+    whole: bool
 
     @classmethod
-    def at_roots(cls, y: Ints, weights: Floats) -> "Rows":
+    def at_roots(cls, y: Ints, weights: Floats, n_classes: int) -> "Rows":
         """From (trees, rows) weights. Tree t's root is node t."""
         tree, row = np.nonzero(weights)
         by_class = y[row].argsort(kind="stable")
         tree, row = tree[by_class], row[by_class]
-        return cls(row, y[row], weights[tree, row], node=tree, place=row)
+        weight = weights[tree, row]
+        whole = not (weight % 1).any() and weight.sum() < 2**40
+        return cls(row, y[row], weight, node=tree, place=row, n_classes=n_classes, whole=whole)
+
+    def class_counts(self, n_nodes: int) -> Floats:
+        """(nodes, classes): the weight of each class at each node."""
+        slots = self.node * self.n_classes + self.y
+        return tally(slots, self.weight, n_nodes * self.n_classes).reshape(n_nodes, -1)
 
     def at(self, nodes: Bools) -> "Rows":
         """Only the entries at these nodes, which are counted afresh."""
@@ -39,4 +51,5 @@ class Rows:
             return self
         kept = np.flatnonzero(nodes[self.node])
         node = (nodes.cumsum() - 1)[self.node[kept]]
-        return Rows(self.row[kept], self.y[kept], self.weight[kept], node, self.place[kept])
+        row, y, weight, place = (a[kept] for a in (self.row, self.y, self.weight, self.place))
+        return replace(self, row=row, y=y, weight=weight, node=node, place=place)

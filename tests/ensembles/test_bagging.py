@@ -121,7 +121,7 @@ def test_neither_batches_nor_workers_change_a_bit(table_and_y, monkeypatch):
         return HellingerForest(8, random_state=3, **options).fit(X, y, weights).predict_proba(X)
 
     expected = proba()
-    monkeypatch.setattr(bags, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(bags, "_CELLS_AT_ONCE", 1000)
     np.testing.assert_array_equal(proba(n_jobs=2), expected)
     with ThreadPoolExecutor(2) as pool:
         np.testing.assert_array_equal(
