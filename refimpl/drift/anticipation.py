@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from refimpl.core.checks import as_vector, number_in, one_of
 from refimpl.core.errors import InputError
 from refimpl.core.labels import positive_class
 from refimpl.core.parallel import parallel_map
-from refimpl.core.seeds import draw_seeds
+from refimpl.core.seeds import draw_seeds, generator
 from refimpl.core.table import Column
 from refimpl.core.types import Data, Model, Progress, Seed
 from refimpl.data.folds import stratified_folds
@@ -58,7 +60,7 @@ def stress(
         measures: Of "auroc", "average_precision", "accuracy", "precision", "recall",
             "f_measure", "brier" and "benefit" (per row). By default all that can be had.
         floor: The worst acceptable value of the first measure.
-        feature: The one that scenarios act on; by default the one that best tells the classes apart.
+        feature: The one that scenarios act on; by default the best at telling the classes apart.
         threshold: Rows are flagged above it. By default the benefits decide, or else it is 1/2.
         benefits: A `Benefits`, or a function from a `Table` of rows to one.
         positive: The positive class; by default 1 among 0/1 labels, or else the rarest.
@@ -82,21 +84,17 @@ def stress(
     steps, names = _severities(severities), _measures(measures, benefits)
     plan = Plan(table, labels, positive, injectors, steps, names, threshold, benefits)
 
-    fold_seed, *seeds = draw_seeds(random_state, 2)
-    splits = stratified_folds(labels, n_folds, repeats=repeats, random_state=fold_seed)
-    folds = list(zip(splits, draw_seeds(seeds[0], len(splits)), strict=True))
-    old, new, *_ = zip(
-        *(plan.halves(next(iter(injectors)), test, seed) for (_, test), seed in folds[:n_folds]),
-        strict=True,
-    )
-    pieces = [(model, *fold) for model in named.values() for fold in folds]
-    trials = parallel_map(plan.trial, pieces, n_jobs=n_jobs, executor=executor, progress=progress)
+    rng = generator(random_state)
+    splits = stratified_folds(labels, n_folds, repeats=repeats, random_state=rng)
+    folds = list(zip(splits, draw_seeds(rng, len(splits)), strict=True))
+    run = partial(parallel_map, n_jobs=n_jobs, executor=executor)
+    trials = run(plan.trial, product(named.values(), folds), progress=progress)
     by_model = [trials[i : i + len(folds)] for i in range(0, len(trials), len(folds))]
-    views = [
-        (name, folds[:n_folds], [[t.watched[s] for t in each[:n_folds]] for each in by_model])
-        for s, name in enumerate(injectors)
-    ]
-    pvalues = parallel_map(plan.verdicts, views, n_jobs=n_jobs, executor=executor)
+    watched = [each[:n_folds] for each in by_model]
+    pvalues = run(partial(plan.verdicts, folds[:n_folds], watched), injectors)
+    old, new = (
+        sum(len(trial.watched[next(iter(injectors))][i]) for trial in watched[0]) for i in (0, 1)
+    )
     return StressResult(
         models=tuple(named),
         scenarios=tuple(injectors),
@@ -105,7 +103,7 @@ def stress(
         values=np.array([np.stack([t.values for t in each], axis=-1) for each in by_model]),
         pvalues=np.stack(pvalues, axis=1),
         alpha=alpha,
-        monitor_rows=(sum(len(y) for _, y in old), sum(len(y) for _, y in new)),
+        monitor_rows=(old, new),
         n_folds=n_folds,
         floor=floor,
         feature=table.names[j],

@@ -15,11 +15,12 @@ from refimpl.metrics import Confusion
 def score_bins(scores: Floats, actual: Bools) -> Floats:
     """Where the bins of the validation scores start.
 
-    Both classes weigh the same, so that the rare one is spread over many bins. There are
-    sqrt(its rows) bins, from 4 to 30: more would blur less, but hold too few of its rows.
+    Both classes weigh the same, so that the rare one is spread over the bins. Their number is the
+    cube root of its rows, and at least 4. More would blur less, but luck would then make the
+    classes look more distinct than they are, which pulls an estimated prior towards the old one.
     """
     sizes = np.bincount(actual)
-    n_bins = min(30, max(4, math.isqrt(sizes.min())))
+    n_bins = max(4, round(math.cbrt(sizes.min())))
     return bin_starts(scores, n_bins, 1 / sizes[actual.astype(np.intp)])
 
 

@@ -30,6 +30,7 @@ class Selection:
             fold, after Holm's correction over all pairs of models.
         ranking: Friedman's test and the mean ranks over the scenarios, or None without two
             models and two scenarios. Scenarios share rows, so its p-value is only a guide.
+        scenarios: The chance of each scenario that counted.
         rule: The rule.
         measure: The measure.
     """
@@ -39,6 +40,7 @@ class Selection:
     values: dict[str, float]
     pvalues: dict[str, float]
     ranking: Friedman | None
+    scenarios: dict[str, float]
     rule: str
     measure: str
 
@@ -101,7 +103,8 @@ def select(
     if not (live := chances > 0).any():
         raise InputError(f"no scenario has both a chance above 0 and a defined {measure}")
     folds = np.where(np.isnan(folds), means[..., None], folds)[:, live]
-    shares = chances[live] / chances.sum()
+    chances /= chances.sum()
+    shares = chances[live]
     merits = merit(means[:, live], shares, rule)
     best = int(np.argmax(merits >= merits.max() - 1e-12))
     weights = _shares_of_wins(folds, shares, rule, result.n_folds, generator(random_state))
@@ -117,6 +120,9 @@ def select(
         values=by_name(merits * (-1 if rule == "regret" else sign)),
         pvalues=by_name(pvalues),
         ranking=friedman(by_scenario.T) if min(by_scenario.shape) > 1 else None,
+        scenarios={
+            s: c for s, c in zip(result.scenarios, chances.sum(axis=1).tolist(), strict=True) if c
+        },
         rule=rule,
         measure=measure,
     )

@@ -50,7 +50,10 @@ def feature_tests(column: Binned, rng: np.random.Generator) -> Tests:
     # what has been seen, and compare the other half with the new rows.
     seen, others = np.array_split(rng.permutation(old), 2)
     tests |= _share_test("unseen", ~np.isin(others, seen), ~np.isin(new, seen))
-    return {"chi_square": chi_square_counts(*column.histograms.counts[:, :-1])} | tests
+    # Rare categories are pooled with their neighbours, and those that only the new rows have come
+    # last. Unshuffled, they would be pooled with each other, and look like a difference.
+    counts = rng.permutation(column.histograms.counts[:, :-1], axis=1)
+    return {"chi_square": chi_square_counts(*counts)} | tests
 
 
 def adjusted_pvalues(family: Sequence[Tests]) -> list[float]:

@@ -37,7 +37,7 @@ def about_shift(found: Explanation, changed: Sequence[Shift]) -> dict[str, str]:
             "The new rows resemble only a corner of the validation rows: "
             f"about {effective:,.0f} of {len(found.weights):,}."
         )
-    if not found.fits and not found.causes:
+    if not found.fits and not found.causes and all(shift.index is None for shift in changed):
         doubts["scores_only"] = (
             "The scores have changed though no feature has. Either the features relate to each "
             "other in a new way, or the model was trained on the validation rows."

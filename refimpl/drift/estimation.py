@@ -1,7 +1,7 @@
 """Each new row's chance of being positive, under a covariate shift and under a prior shift.
 
-Rows are handled in cells (see `cells`). Arrays of cells may have a leading axis of simulated
-worlds, so that the same few lines give both the estimate and its interval.
+Rows are handled in cells (see `cells`). Arrays have a leading axis of worlds: one for the estimate,
+and many simulated ones for its interval, so that the same few lines give both.
 """
 
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from refimpl.core.checks import as_probabilities, as_vector, number_in
-from refimpl.core.priors import with_new_priors
 from refimpl.core.types import Bools, Floats
+from refimpl.costs import adjust_prior
 from refimpl.drift.cells import Cells
 
 WORLDS = 400
@@ -32,19 +32,20 @@ def estimate_prior(p: Any, *, trained_on: float) -> float:
     0.1
     """
     p = as_probabilities(as_vector(p, "p"), "p")
-    old = np.array([number_in(trained_on, "trained_on", 0, 1, ends="()")])
-    return float(fixed_point_prior(p, np.ones(len(p)), old)[0])
+    old = np.full((1, 1), number_in(trained_on, "trained_on", 0, 1, ends="()"))
+    return float(fixed_point_prior(p[None], np.ones((1, len(p))), old)[0, 0])
 
 
 def fixed_point_prior(p: Floats, rows: Floats, old: Floats) -> Floats:
-    """`estimate_prior` for (..., cells) probabilities and numbers of rows, and (..., 1) old priors.
+    """`estimate_prior` for (worlds, cells) probabilities and rows, and (worlds, 1) old priors.
 
     A guess gives back a higher mean exactly when it is too low, so halving an interval finds it.
     """
     low, high = np.zeros_like(old), np.ones_like(old)
-    for _ in range(24):
+    for _ in range(55 if len(old) == 1 else 20):  # simulated worlds needn't be exact
         guess = (low + high) / 2
-        mean = (_total(rows * _adjusted(p, old, guess)) + old) / (_total(rows) + 1)
+        corrected = adjust_prior(p, trained_on=old, deployed_on=guess)
+        mean = (_total(rows * corrected) + old) / (_total(rows) + 1)
         low, high = np.where(mean > guess, guess, low), np.where(mean > guess, high, guess)
     return (low + high) / 2
 
@@ -68,7 +69,7 @@ def evidence(old: Cells, actual: Bools, weights: Floats, new: Cells) -> Floats:
 def rates_as_before(counts: Floats) -> Floats:
     """Each cell's share of positives, from (..., 2, cells) counts; 1/2 for a cell without rows."""
     totals = counts.sum(axis=-2)
-    return np.divide(counts[..., 1, :], totals, out=np.full_like(totals, 0.5), where=totals > 0)
+    return np.where(totals > 0, counts[..., 1, :] / np.where(totals > 0, totals, 1), 0.5)
 
 
 def rates_under_new_prior(counts: Floats, rows: Floats) -> Floats:
@@ -76,13 +77,13 @@ def rates_under_new_prior(counts: Floats, rows: Floats) -> Floats:
     rates = rates_as_before(counts)
     old = _total(counts[..., 1, :]) / _total(counts.sum(axis=-2))
     new = fixed_point_prior(rates, rows, old)
-    return _adjusted(rates, old, new)
+    return np.asarray(adjust_prior(rates, trained_on=old, deployed_on=new))
 
 
 def expected_measures(counts: Floats, new: Cells, *, new_prior: bool) -> dict[str, float]:
     """The measures if each cell of the new rows holds the positives that it is expected to."""
     rows = new.sizes.astype(float)
-    rates = rates_under_new_prior(counts, rows) if new_prior else rates_as_before(counts)
+    rates = rates_under_new_prior(counts[None], rows)[0] if new_prior else rates_as_before(counts)
     return new.measures(rows * rates)
 
 
@@ -95,17 +96,11 @@ def simulated_measures(
     bootstrap), hence its own rates and its own prior, and then its own labels for the new rows.
     """
     counts = rng.gamma(counts, size=(WORLDS, *counts.shape))
+    rates = rates_as_before(counts)
     if new_prior:
-        rates = rates_under_new_prior(counts, rng.gamma(new.sizes, size=counts[:, 0].shape))
-    else:
-        rates = rates_as_before(counts)
+        rates = rates_under_new_prior(counts, rng.gamma(new.sizes, size=rates.shape))
     positives = rng.binomial(new.sizes, rates).astype(float)
     return list(map(new.measures, positives, rng.normal(size=WORLDS)))
-
-
-def _adjusted(p: Floats, old: Floats, new: Floats) -> Floats:
-    """`adjust_prior`, with a pair of priors for each world."""
-    return with_new_priors(*(np.stack([1 - v, v], axis=-1) for v in (p, old, new)))[..., 1]
 
 
 def _total(values: Floats) -> Floats:

@@ -54,7 +54,8 @@ def class_weights(actual: Bools, prior: float) -> Floats:
     >>> class_weights(np.array([True, False, False, False]), 0.5).round(2).tolist()
     [2.0, 0.67, 0.67, 0.67]
     """
-    return np.where(actual, prior / actual.mean(), (1 - prior) / (1 - actual.mean()))
+    old = float(actual.mean())
+    return np.where(actual, prior / old, (1 - prior) / (1 - old))
 
 
 def matched(weights: Floats, column: Binned) -> Floats:
@@ -114,7 +115,7 @@ def explain(
 
     Re-estimating the prior does harm when it is not what changed, so it must earn its place.
     It has one free number. A covariate shift has many and can mimic it, so it is a rival only if
-    a single feature suffices.
+    a single feature suffices, and wins only if it fits better than its freedom accounts for.
 
     Args:
         score: The scores of both samples.
@@ -128,9 +129,17 @@ def explain(
     prior_fits = worst_fitting(columns, by_class) is None
     covariate_fits = not features or worst_fitting(columns, by_features) is None
     names = tuple(dict.fromkeys(cause.name for cause in causes))
+    simple = bool(features) and covariate_fits and len(causes) <= 1
     if moved and prior_fits:
-        simple = bool(features) and covariate_fits and len(causes) <= 1
-        return Explanation("prior", "covariate" if simple else None, True, by_features, names)
+        free = sum(misfit(cause, by_features)[1] for cause in causes)
+        beaten = _penalised(columns, by_features, free) < _penalised(columns, by_class, 1)
+        if not (simple and causes and beaten):
+            return Explanation("prior", "covariate" if simple else None, True, by_features, names)
     assumption = "covariate" if changed or moved else "none"
     fits = covariate_fits or assumption == "none"
     return Explanation(assumption, "prior" if prior_fits else None, fits, by_features, names)
+
+
+def _penalised(columns: Sequence[Binned], weights: Floats, free: int) -> float:
+    """The total misfit, and 2 for each number that was free to be fitted (Akaike's rule)."""
+    return sum(misfit(column, weights)[0] for column in columns) + 2 * free

@@ -36,7 +36,7 @@ class Monitor(Estimator):
         threshold: Rows are flagged above this score. By default the benefits decide, and
             without them it is 1/2 (0 for a model that has only `decision_function`).
         benefits: A `Benefits`, or a function from rows to one. It adds the measure "benefit".
-            By default, those of a `CostSensitive` model.
+            By default, those of a `CostSensitive` model, with its tuned threshold if it has one.
         positive: The class of interest; by default 1 among 0/1 labels, or else the rarest.
             All other classes count as negative.
         random_state: Seeds the permutations and the intervals.
@@ -169,9 +169,9 @@ class Monitor(Estimator):
         benefits = getattr(self.model, "benefits", None) if self.benefits is None else self.benefits
         benefits = benefits(X) if callable(benefits) else benefits
         threshold = self.threshold
-        if threshold is None and benefits is None:
-            threshold = scoring.default_threshold(self.model)
-        sample = scored(table, values, actual, threshold, benefits)
+        if threshold is None and self.benefits is None:
+            threshold = scoring.own_threshold(self.model)
+        sample = scored(table, values.copy(), actual, threshold, benefits)
         return sample, common_threshold(threshold, benefits)
 
 

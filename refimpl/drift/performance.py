@@ -82,7 +82,7 @@ def _estimates(
     validation = realised_measures(old, actual)
     realised = {} if new.actual is None else realised_measures(new, new.actual)
     # Ties within a cell cost some AUROC. What they cost on the validation rows is given back.
-    in_cells = before.measures(np.bincount(before.of_row, actual, len(before.sizes)))
+    in_cells = before.measures(np.bincount(before.of_row, actual, len(before.sizes)).astype(float))
     blur = validation["auroc"] - in_cells["auroc"]
     estimates = {}
     for name, value in values.items():
@@ -96,9 +96,12 @@ def _estimates(
 
 
 def _interval(draws: Floats) -> tuple[float, float]:
-    """The middle 95% of the worlds in which a measure is defined; 0 to 1 if there are none."""
+    """The middle of the worlds in which a measure is defined; 0 to 1 if there are none.
+
+    Each end loses 2% rather than 2.5%, since the bootstrap runs a little narrow on small counts.
+    """
     defined = np.sort(draws[~np.isnan(draws)])
     if not defined.size:
         return 0.0, 1.0
-    tail = max(1, len(defined) // 40)
+    tail = max(1, len(defined) // 50)
     return float(defined[tail - 1]), float(defined[-tail])

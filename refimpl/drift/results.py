@@ -1,7 +1,7 @@
 """What a `Monitor` reports. Only numbers and names: `refimpl.reports` puts them into words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from refimpl.core.types import Ints
@@ -51,7 +51,7 @@ class Shift:
 
     name: str
     index: int | None
-    tests: Mapping[str, Significance]
+    tests: Mapping[str, Significance] = field(repr=False)
     pvalue: float
     adjusted_pvalue: float
     hellinger: float
@@ -61,7 +61,7 @@ class Shift:
     missing: tuple[float, float]
     unseen: tuple[Any, ...]
     outside: float
-    histograms: Histograms
+    histograms: Histograms = field(repr=False)
 
     @property
     def size(self) -> str:

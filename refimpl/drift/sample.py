@@ -36,7 +36,8 @@ class Sample:
         return len(self.scores)
 
     def __getitem__(self, rows: slice) -> "Sample":
-        return Sample(**{name: None if v is None else v[rows] for name, v in vars(self).items()})
+        parts: list[Any] = [None if part is None else part[rows] for part in vars(self).values()]
+        return Sample(*parts)
 
 
 def scored(

@@ -26,10 +26,10 @@ def model_classes(model: Model) -> Array | None:
     return None
 
 
-def default_threshold(model: Model) -> float:
-    """0 for a model that has only margins, and else 1/2."""
+def own_threshold(model: Model) -> float | None:
+    """The threshold that a model has tuned, or 0 if it has only margins; else None."""
     margins = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
-    return 0.0 if margins else 0.5
+    return 0.0 if margins else getattr(model, "threshold_", None)
 
 
 def watched_columns(model: Model, X: Data) -> Table:

@@ -1,7 +1,7 @@
 """The result of a stress test, and the tipping points that are read off its curves."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -97,8 +97,8 @@ class StressResult:
     scenarios: tuple[str, ...]
     severities: tuple[float, ...]
     measures: tuple[str, ...]
-    values: Floats
-    pvalues: Floats
+    values: Floats = field(repr=False)
+    pvalues: Floats = field(repr=False)
     alpha: float
     monitor_rows: tuple[int, int]
     n_folds: int

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from refimpl.core.errors import InputError, listing
 from refimpl.core.labels import as_labels
 from refimpl.core.members import member_proba
 from refimpl.core.seeds import generator
@@ -43,12 +44,12 @@ class Trial:
     """
 
     values: Floats
-    watched: list[list[Sample]]
+    watched: dict[str, list[Sample]]
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """All that the trials share. A fold's seed decides its shifts, so every model meets the same."""
+    """All that the trials share. A fold's seed decides its shifts, alike for all models."""
 
     table: Table
     labels: Array
@@ -59,11 +60,11 @@ class Plan:
     threshold: float | None
     benefits: Any
 
-    def trial(self, piece: tuple[Model, Fold, int]) -> Trial:
+    def trial(self, piece: tuple[Model, tuple[Fold, int]]) -> Trial:
         """Fit once (once more for each set of hidden columns), and score all shifted test rows."""
-        estimator, fold, seed = piece
+        estimator, (fold, seed) = piece
         fitted: dict[tuple[str, ...], Model] = {}
-        values, watched = [], []
+        values, watched = [], {}
         for name in self.scenarios:
             whole = [self.shifted(name, fold[1], severity, seed) for severity in self.severities]
             if (columns := whole[0][0].names) not in fitted:
@@ -72,7 +73,7 @@ class Plan:
                 fitted[columns] = result.model
             samples = self._scored(fitted[columns], whole + self.halves(name, fold[1], seed))
             values.append([self._measured(sample) for sample in samples[: len(whole)]])
-            watched.append([Sample(None, s.scores, s.flagged) for s in samples[len(whole) :]])
+            watched[name] = [Sample(None, s.scores, s.flagged) for s in samples[len(whole) :]]
         return Trial(np.array(values), watched)
 
     def shifted(self, name: str, rows: Ints, severity: float, seed: int) -> tuple[Table, Array]:
@@ -90,13 +91,12 @@ class Plan:
         return [(self.table[old].select(shifted[0][0].names), self.labels[old]), *shifted]
 
     def verdicts(
-        self, piece: tuple[str, Sequence[tuple[Fold, int]], list[list[list[Sample]]]]
+        self, folds: Sequence[tuple[Fold, int]], by_model: Sequence[Sequence[Trial]], name: str
     ) -> Floats:
         """(models, severities) p-values of the monitor in one scenario, with the folds pooled.
 
         Each fold's model scores as many old rows as new ones, so pooling adds no difference.
         """
-        name, folds, by_model = piece
         by_fold = [self.halves(name, test, seed) for (_, test), seed in folds]
         old, *news = (_joined([table for table, _ in each]) for each in zip(*by_fold, strict=True))
         rng, pvalues = generator(folds[0][1]), np.empty((len(by_model), len(news)))
@@ -104,8 +104,8 @@ class Plan:
             step_2 = [
                 feature_tests(column, rng) for column in binned_columns(old, old.conform(new))
             ]
-            for m, watched in enumerate(by_model):
-                sides = [[samples[i] for samples in watched] for i in (0, k + 1)]
+            for m, trials in enumerate(by_model):
+                sides = [[trial.watched[name][i] for trial in trials] for i in (0, k + 1)]
                 scores = [np.concatenate([s.scores for s in side]) for side in sides]
                 flagged = [np.concatenate([s.flagged for s in side]) for side in sides]
                 step_1 = score_tests(scores[0], scores[1], flagged[0], flagged[1])
@@ -124,7 +124,15 @@ class Plan:
         ]
 
     def _benefits(self, table: Table) -> Any:
-        return self.benefits(table) if callable(self.benefits) else self.benefits
+        try:
+            return self.benefits(table) if callable(self.benefits) else self.benefits
+        except (InputError, KeyError) as error:
+            if hidden := [name for name in self.table.names if name not in table.names]:
+                raise InputError(
+                    f"the benefits need {listing(hidden)}, which a scenario hides; choose another "
+                    "feature, or leave out mnar"
+                ) from error
+            raise
 
     def _measured(self, sample: Sample) -> list[float]:
         actual = np.asarray(sample.actual)

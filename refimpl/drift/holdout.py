@@ -1,0 +1,47 @@
+"""Keeping a model's training rows out of a check, for callers that have only labelled rows.
+
+A model is surer of the rows that it was trained on, so their scores differ from those of any new
+rows without any shift at all.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from refimpl.core.table import Table
+from refimpl.core.types import Array, Bools, Ints
+from refimpl.data.folds import stratified_folds
+
+RARE_TWINS = 0.05
+
+
+def halves(y: Array, seed: int) -> tuple[Ints, Ints]:
+    """Training rows and validation rows: stratified halves, each in its original order."""
+    train, validation = stratified_folds(y, 2, random_state=seed)[0]
+    return np.sort(train), np.sort(validation)
+
+
+def trained_on(train: Table, validation: Table, new: Table) -> Bools:
+    """True for the new rows that are the training rows again, one for each of those.
+
+    In coarse data equal rows turn up by chance, and the validation rows show how often. So none
+    is marked unless the new rows hold all the others, or twins are rare by chance and the new rows
+    have over 5 points more than twice their share.
+    """
+    seen, held_out, fresh = (_keys(new.conform(table)) for table in (train, validation, new))
+    by_chance, repeated = _twins(held_out, seen).mean(), _twins(fresh, seen)
+    holds_all = Counter(seen + held_out) <= Counter(fresh)
+    too_many = by_chance < RARE_TWINS and repeated.mean() > 2 * by_chance + RARE_TWINS
+    return repeated if holds_all or too_many else np.zeros(len(new), dtype=bool)
+
+
+def _keys(table: Table) -> list[bytes]:
+    return [row.tobytes() for row in np.nan_to_num(table.values, nan=np.inf) + 0.0]
+
+
+def _twins(rows: list[bytes], others: list[bytes]) -> Bools:
+    unmatched, found = Counter(others), []
+    for row in rows:
+        found.append(unmatched[row] > 0)
+        unmatched[row] -= 1
+    return np.array(found)

@@ -1,0 +1,120 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from refimpl import save
+from refimpl.cli import main
+from refimpl.trees import DecisionTree
+
+TREE = ["--method", "hellinger-tree"]
+
+
+def loans(seed, n=400, prior=0.25):
+    rng = np.random.default_rng(seed)
+    bad = rng.random(n) < prior
+    return pd.DataFrame(
+        {
+            "debt": (rng.normal(10, 1, n) + 3 * bad).round(2),
+            "<b>age</b>": rng.integers(20, 70, n),
+            "home": rng.choice(["own", "rent"], n),
+            "outcome": np.where(bad, "bad", "good"),
+        }
+    )
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    young = loans(3)
+    tables = {
+        "train": loans(0),
+        "held": loans(1),
+        "same": loans(2).drop(columns="outcome").iloc[:, ::-1],
+        "young": young[young["<b>age</b>"] < 45],
+        "long": pd.concat([loans(4, 300), loans(5, 150, 0.8)]),
+    }
+    for name, table in tables.items():
+        table.to_csv(f"{name}.csv", index=False)
+
+
+def run(capsys, *words):
+    code = main(["monitor", *words, "--json"])
+    return code, json.loads(capsys.readouterr().out)
+
+
+def test_a_file_without_labels_or_shift_exits_with_0(capsys):
+    code, result = run(capsys, "train.csv", "same.csv", *TREE)
+    assert (code, result["drifted"], result["rows"]) == (0, False, [200, 400])
+    assert result["estimates"]["recall"]["realised"] is None
+
+
+def test_drift_exits_with_1_and_the_page_names_the_feature_as_text(capsys, tmp_path):
+    assert main(["monitor", "train.csv", "young.csv", *TREE, "--html", "page.html"]) == 1
+    text = " ".join(capsys.readouterr().out.split())
+    assert "greatest in '<b>age</b>'" in text and "realised" in text
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;age" in page and "<b>age" not in page
+    assert main(["monitor", "train.csv", "young.csv", *TREE, "--min-effect", "1"]) == 0
+
+
+def test_a_file_does_not_drift_from_itself(capsys):
+    assert main(["monitor", "train.csv", "train.csv", *TREE]) == 0
+    assert "left out 200 rows that the model was trained on" in capsys.readouterr().err
+
+
+def test_a_saved_model_brings_its_costs(capsys):
+    costs = ["--cost-fp", "1", "--cost-fn", "debt"]
+    assert main(["fit", "train.csv", "-o", "model.json", *TREE, *costs]) == 0
+    capsys.readouterr()
+    assert main(["predict", "model.json", "young.csv", "-o", "decided.csv"]) == 0
+    rows, flagged = pd.read_csv("young.csv"), pd.read_csv("decided.csv").decision == "bad"
+    cost = np.where(rows.outcome == "bad", ~flagged * rows.debt, flagged).mean()
+    code, result = run(capsys, "model.json", "young.csv", "--validation", "held.csv")
+    assert code == 1 and result["threshold"] is None
+    assert result["estimates"]["benefit"]["realised"] == pytest.approx(-cost)
+
+
+def test_a_model_saved_from_python_needs_a_validation_file(capsys):
+    train = loans(0)
+    save(DecisionTree().fit(train.drop(columns="outcome"), train.outcome), "model")
+    assert main(["monitor", "model", "same.csv"]) == 2
+    assert "--validation FILE" in capsys.readouterr().err
+    code, result = run(capsys, "model", "same.csv", "--validation", "held.csv")
+    assert (code, result["positive"]) == (0, "bad")
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], ["a", "b", "c"], [0, 0, 1], [False, False, True]])
+def test_any_labels_are_watched_as_one_class_against_the_rest(capsys, labels):
+    for name, seed in (("a.csv", 0), ("b.csv", 1)):
+        table = loans(seed)
+        kind = np.where(table.outcome == "bad", 2, table.home == "own")
+        table.assign(outcome=np.array(labels)[kind]).to_csv(name, index=False)
+    _, result = run(capsys, "a.csv", "b.csv", *TREE)
+    assert result["estimates"]["prior"]["realised"] == (loans(1).outcome == "bad").mean()
+
+
+def test_windows_find_the_rise_of_the_prior(capsys):
+    words = ["train.csv", "long.csv", "--validation", "held.csv", "--window", "150", *TREE]
+    code, result = run(capsys, *words)
+    assert code == 1
+    assert [(w["start"], w["drifted"]) for w in result["windows"]] == [
+        (0, False),
+        (150, False),
+        (300, True),
+    ]
+    assert result["windows"][2]["prior"] == pytest.approx(0.8, abs=0.1)
+    assert main(["monitor", *words, "--html", "page.html"]) == 1
+    assert "starts at row 301" in " ".join(capsys.readouterr().out.split())
+
+
+def test_bad_input_exits_with_2_and_names_the_cause(capsys):
+    loans(0).drop(columns="debt").to_csv("short.csv", index=False)
+    for words, message in (
+        (["train.csv", "short.csv"], "debt"),
+        (["train.csv", "same.csv", "--alpha", "5"], "alpha"),
+        (["absent.json", "same.csv"], "absent.json"),
+    ):
+        assert main(["monitor", *words, *TREE]) == 2
+        assert message in capsys.readouterr().err

@@ -1,0 +1,167 @@
+import pickle
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score, recall_score, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import LinearSVC
+
+from refimpl import Table
+from refimpl.core import InputError, NotFittedError
+from refimpl.costs import Benefits
+from refimpl.drift import Monitor
+from refimpl.drift.holdout import trained_on
+from refimpl.trees import DecisionTree
+from refimpl.tuning import CostSensitive
+from tests.drift.worlds import bayes, two_classes
+
+
+def loans(seed, n=200):
+    X, y = two_classes(rng := np.random.default_rng(seed), n, 0.25)
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    frame["home"] = np.where(rng.random(n) < 0.3 + 0.4 * y, "rent", "own")
+    return frame, np.where(y, "bad", "good")
+
+
+def encoding(column):
+    encoder = make_column_transformer((OneHotEncoder(), [column]), remainder="passthrough")
+    return make_pipeline(encoder, LogisticRegression())
+
+
+@pytest.mark.parametrize(
+    ("model", "prepared"),
+    [
+        (DecisionTree(max_depth=3, smoothing=1), lambda X: X),
+        (encoding("home"), lambda X: X),
+        (encoding(4), lambda X: X.to_numpy(dtype=object)),
+        (LogisticRegression(), lambda X: X.drop(columns="home")),
+        (LogisticRegression(), lambda X: X.drop(columns="home").to_numpy()),
+        (LinearSVC(), lambda X: X.drop(columns="home")),
+        (CostSensitive(DecisionTree(), Benefits.from_costs(fp=1, fn=9)), lambda X: X),
+        (
+            CostSensitive(DecisionTree(), Benefits.from_costs(fp=1, fn=9), threshold="tuned"),
+            lambda X: X,
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:CostSensitive takes the rarer class")
+def test_the_monitor_sees_a_models_own_scores_and_decisions(model, prepared):
+    (train, y), (old, y_old), (new, y_new) = ((prepared(X), y) for X, y in map(loans, range(3)))
+    model.fit(train, y)
+    jumbled = new.iloc[:, ::-1].assign(id=1) if isinstance(new, pd.DataFrame) else new
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        report = Monitor(model, random_state=0).fit(old, y_old).check(jumbled, y_new)
+    good = (
+        model.predict_proba(new)[:, 1]
+        if hasattr(model, "predict_proba")
+        else model.decision_function(new)
+    )
+    assert report.positive == "bad"
+    assert report.estimates["auroc"].realised == pytest.approx(
+        roc_auc_score(y_new == "good", good), abs=1e-3
+    )
+    assert report.estimates["f_measure"].realised == pytest.approx(
+        f1_score(y_new, model.predict(new), pos_label="bad")
+    )
+
+
+@pytest.mark.parametrize("model", [DecisionTree(), encoding("home")])
+def test_columns_that_the_model_does_not_use_are_not_watched(model):
+    (X, y), (old, y_old) = loans(0), loans(1)
+    monitor = Monitor(model.fit(X, y)).fit(old.assign(day=pd.Timestamp(0)), y_old)
+    report = monitor.check(Table.from_data(old))
+    assert sorted(feature.name for feature in report.features) == list(X)
+    assert report.pvalue == 1
+
+
+def test_a_model_a_function_and_scores_beside_the_features_give_one_report():
+    rng = np.random.default_rng(0)
+    (old, y), (new, _) = two_classes(rng, 300, 0.2), two_classes(rng, 300, 0.5)
+    first = Monitor(bayes, random_state=3).fit(old, y).check(new)
+    monitor = pickle.loads(pickle.dumps(Monitor(random_state=3).fit(old, y, scores=bayes(old))))
+    for _ in range(2):
+        assert repr(monitor.check(new, scores=bayes(new))) == repr(first)
+
+
+def test_of_three_classes_one_is_watched_against_the_rest():
+    X, y = np.arange(90)[:, None], np.repeat(["a", "b", "c"], [40, 20, 30])
+    model = DecisionTree(max_depth=1).fit(X, y)
+    assert Monitor(model).fit(X, y).positive_ == "b"
+    recall = Monitor(model, positive="c").fit(X, y).check(X).estimates["recall"].validation
+    assert recall == recall_score(y == "c", model.predict_proba(X)[:, 2] > 0.5)
+
+
+def test_changing_the_validation_array_afterwards_changes_nothing():
+    scores = np.linspace(0, 1, 50)
+    monitor = Monitor().fit(scores)
+    new, scores[:] = scores.copy(), 0
+    assert monitor.check(new).pvalue == 1
+
+
+def test_new_rows_of_one_class_have_no_realised_auroc():
+    report = Monitor().fit([0.1, 0.9] * 20, ["ok", "ill"] * 20).check([0.1] * 5, ["ill"] * 5)
+    assert np.isnan(report.estimates["auroc"].realised)
+
+
+@pytest.mark.parametrize(
+    ("rows", "sizes"), [(249, [100, 149]), (250, [100, 100, 50]), (7, [7]), (200, [100, 100])]
+)
+def test_a_short_remainder_joins_the_last_window(rows, sizes):
+    timeline = Monitor().fit([0.5] * 10).follow([0.5] * rows, window=100)
+    assert [window.rows[1] for window in timeline.windows] == sizes
+
+
+def test_windows_show_when_a_shift_began():
+    rng, seen = np.random.default_rng(0), []
+    monitor = Monitor(bayes, random_state=0).fit(*two_classes(rng, 400, 0.2))
+    stream = np.vstack([two_classes(rng, 200, prior)[0] for prior in (0.2, 0.2, 0.7)])
+    timeline = monitor.follow(stream, window=200, progress=lambda *step: seen.append(step))
+    assert [window.drifted for window in timeline.windows] == [False, False, True]
+    assert timeline.starts == (0, 200, 400) and seen[-1] == (3, 3)
+
+
+def test_training_rows_are_recognised_but_chance_twins_are_not():
+    rng = np.random.default_rng(0)
+    fine = Table.from_data(rng.normal(size=(300, 2)))
+    assert trained_on(fine[:100], fine[100:200], fine[80:]).tolist() == [True] * 20 + [False] * 200
+    coarse = Table.from_data(rng.integers(0, 3, (300, 2)))
+    assert not trained_on(coarse[:100], coarse[100:200], coarse[200:]).any()
+    assert trained_on(coarse[:100], coarse[100:200], coarse[:200]).sum() == 100
+
+
+X, y = [[1], [2], [3], [4]], ["a", "a", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda tree: Monitor(DecisionTree()).fit(X, y), "not a fitted classifier"),
+        (lambda tree: Monitor("forest").fit(X, y), "gives no scores"),
+        (lambda tree: Monitor(tree, alpha=5).fit(X, y), "alpha must be"),
+        (lambda tree: Monitor(tree).fit(X, [0, 0, 0, 1]), "classes are 'a', 'b'"),
+        (lambda tree: Monitor(tree, positive="b").fit(X, ["a"] * 4), "need both 'b'"),
+        (lambda tree: Monitor(tree, positive="c").fit(X, y), "not among the labels"),
+        (lambda tree: Monitor(tree).fit(X, y).check([[1, 2]]), "has 2 features"),
+        (lambda tree: Monitor(tree).fit(X, y).check(X, ["A"] * 4), "y holds 'A'"),
+        (lambda tree: Monitor(tree).fit(X, y).check(np.empty((0, 1))), "no rows"),
+        (lambda tree: Monitor(tree).fit(X, y).follow(X, window=0), "window must be"),
+        (lambda tree: Monitor().fit(X, y), "holds the scores"),
+        (lambda tree: Monitor().fit([0.1, np.nan]), "NaN at position 1"),
+        (lambda tree: Monitor().fit(X, y, scores=[1, 2, 3, 4]).check(X), "as scores="),
+        (lambda tree: Monitor(tree, benefits=Benefits(tp=[1, 2])).fit(X, y), "follow the rows"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call(DecisionTree().fit(X, y))
+
+
+def test_checking_before_fitting_is_refused():
+    with pytest.raises(NotFittedError, match="validation rows first"):
+        Monitor().check([0.5])

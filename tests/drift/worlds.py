@@ -1,0 +1,15 @@
+"""Simulated rows whose true probabilities are known."""
+
+import numpy as np
+
+
+def two_classes(rng, n, prior, gap=1.2):
+    """Three normal features, in each of which the positives lie `gap` higher, and a useless one."""
+    y = rng.random(n) < prior
+    return rng.normal(size=(n, 4)) + np.outer(y, [gap, gap, gap, 0]), y
+
+
+def bayes(X, prior=0.2, gap=1.2):
+    """The true probabilities of those rows."""
+    log_odds = gap * np.asarray(X)[:, :3].sum(axis=1) - 1.5 * gap**2 + np.log(prior / (1 - prior))
+    return 1 / (1 + np.exp(-log_odds))
