@@ -110,6 +110,10 @@ def _trained(
     args: Namespace, reading: Reading, y: Array, positive: Any
 ) -> tuple[Model, HeldOut | None]:
     estimator = method(args.method)
+    if positive is None and not estimator._multi_class:
+        raise InputError(
+            f"{args.method} tells only two classes apart; set one against the rest with --positive"
+        )
     with process_pool(args.jobs) as pool, output.progress("fitting") as progress:
         wanted = {"executor": pool, "positive": positive}
         known = {key: key.rpartition("__")[2] for key in estimator.get_params()}

@@ -14,10 +14,17 @@ Amount: TypeAlias = Any
 TOLERANCE = 1e-12
 """Two benefits are equal if they differ by less than this share of the amounts that they sum."""
 
+_LARGEST = 1e290
+
 
 def as_amount(values: Any, name: str) -> Amount:
     """A finite float, or a read-only copy of a vector of them."""
     numbers = as_floats(values, name)
+    if np.any(huge := np.isfinite(numbers) & (abs(numbers) > _LARGEST)):
+        raise InputError(
+            f"{name} is beyond {_LARGEST:g}{place_of(huge)}, where totals would overflow; "
+            "use larger units"
+        )
     if numbers.ndim == 0:
         if not np.isfinite(numbers):
             raise InputError(f"{name} must be a finite number, or one for each row, not {values!r}")

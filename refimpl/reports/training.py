@@ -120,11 +120,12 @@ def _earnings(held_out: Appraisal, result: Training) -> list[Block]:
 
 def _probabilities(result: Training) -> str:
     if (held_out := result.held_out) is not None:
+        blind = ", no better than chance, so all rows get much the same" * (held_out.auroc <= 0.5)
         return (
             f"They were calibrated by {_MAPS[str(result.calibration)]}, which took the held-out "
             f"Brier score from {held_out.brier_raw:.3g} to {held_out.brier:.3g} (lower is better). "
-            f"AUROC is {held_out.auroc:.3f}. They assume that new rows have the same mix of "
-            "classes as this table."
+            f"AUROC is {held_out.auroc:.3f}{blind}. They assume that new rows have the same mix "
+            "of classes as this table."
         )
     return (
         "They are not calibrated and no rows were held out, so an expected benefit may be far "

@@ -125,6 +125,13 @@ def test_the_report_says_what_was_done(fit):
     assert "flag nobody -12.5 -450" in report
 
 
+def test_a_model_that_knows_nothing_is_not_praised(fit):
+    Path("loans.csv").write_text("x,status\n" + "1,good\n" * 30 + "1,bad\n" * 10)
+    report = " ".join(fit("--method", "hellinger-tree").split())
+    assert "the model doesn't help" in report
+    assert "no better than chance" in report
+
+
 def test_too_few_rare_rows_are_fitted_without_calibration(fit):
     Path("loans.csv").write_text("".join(LOANS.splitlines(keepends=True)[:31]))
     assert "not calibrated" in fit("--method", "hellinger-tree")
@@ -178,6 +185,8 @@ def test_three_classes_stay_apart_unless_one_is_priced(fit, predict, run):
     assert numbers(columns["expected_benefit"]) == [-3 / 21, -3 / 21, -10 / 21]
     run("predict", "m.json", "new.csv", *COSTS, code=2)
     assert "fit it again with --positive" in run.errors
+    fit("--method", "wrapper-tree", code=2)
+    assert "set one against the rest with --positive" in run.errors
     fit(*PLAIN, *COSTS)
     assert predict()["decision"] == ["not bad", "bad", "not bad"]
 

@@ -124,6 +124,7 @@ def test_benefits_keep_their_own_copy():
     ("mistake", "message"),
     [
         (lambda: Benefits(fn=np.nan), "fn must be a finite number"),
+        (lambda: Benefits(fn=[-1, -1e308]), "in row 1, where totals would overflow"),
         (lambda: Benefits(fn=None), "fn must be a finite number"),
         (lambda: Benefits(fn=[-1, -np.inf]), "fn is infinite at position 1"),
         (lambda: Benefits(fn="amount"), "fn must hold only numbers"),
