@@ -57,6 +57,9 @@ def parse_arff(text: str, options: ReadOptions, notes: Notes) -> Sheet:
     lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
     attributes, outputs = _header(lines, options)
     names = tuple(attribute.name for attribute in attributes)
+    if len(text) * len(names) > options.max_cells:  # a short sparse line can hold many cells
+        rows = sum(1 for _ in re.finditer(r"\n[ \t]*+\{", text))
+        options.check_limit("cells", rows * len(names))
     notes.guess("format", "KEEL" if outputs else "ARFF")
     texts, numbers = packed(_rows(lines, attributes), len(names), options)
     declared = {j: attribute.kind for j, attribute in enumerate(attributes)}

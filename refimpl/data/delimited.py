@@ -116,7 +116,7 @@ def _evened(rows: Iterable[Record], least: int, width: int, usual: int) -> Itera
         short = len(row) < least or (len(row) < min(usual, width) and not row[-1])
         if short or _used(row) > width:
             remedy = (
-                "if the file isn't cut off, complete that line, or skip notes with --skip-end"
+                "if the file isn't cut off, complete it, or skip notes with --skip or --skip-end"
                 if short
                 else "put quotes around any cell that holds the separator, or check --separator"
             )

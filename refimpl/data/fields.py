@@ -130,8 +130,8 @@ class FieldReader:
             f"column {self.sheet.names[j]!r} has {quoted(cells[i])} on line {self.sheet.lines[i]}, "
             "where the mark may set off decimals or thousands; name the decimal mark with --decimal"
         )
-        separator = self.sheet.separator
-        if separator == ";" or ("," in cells[i] and separator != ","):
+        separator, both = self.sheet.separator, {".", ","} <= set(self.sheet.texts[j])
+        if both or separator == ";" or ("," in cells[i] and separator != ","):
             raise InputError(doubt)
         if "." in cells[i] and any(re.fullmatch(r"\d{2,3}", cell) for cell in cells):
             self.notes.warn(f"{doubt} (it is read as decimals)")
@@ -143,7 +143,13 @@ class FieldReader:
 
     @cached_property
     def _certain_marks(self) -> str:
-        return "".join(mark for mark in ".," if mark in self._marks)
+        """The marks that columns of numbers, rather than the odd cell among words, make certain."""
+        certain = set()
+        for text, mark in zip(self.sheet.texts, self._marks, strict=True):
+            if len(mark) == 1 and mark not in certain:
+                read = parse_column(text, mark, self.options.missing_words | _BLANKS)
+                certain |= set() if read.strays or is_word(read.unit) else {mark}
+        return "".join(certain)
 
     def _accepted(self, j: int, read: Numerals) -> Field:
         name = self.sheet.names[j]

@@ -38,21 +38,26 @@ class Layout:
     def title_rows(self) -> int:
         """How many rows stand above the table.
 
-        The table starts at the first nearly full row that has words where numbers follow, or
-        failing that at the first row with more in it than a title has.
+        Of the rows above the data that could be a header, the table starts at the first nearly
+        full one, unless a later one is likelier. With none, it starts after the obvious titles.
         """
-        wordy = []
+        headers = []
         for i, row in enumerate(self.rows[:_MOST_TITLE_ROWS]):
             words, values = self._words_and_values(row)
-            if words > values or (words and self.names_columns(i)):
-                wordy.append(i)
-            elif values and len(row) >= self.width and 2 * filled(row) > self.width:
+            if self._is_title(i):
+                continue
+            if words > values or self.names_columns(i):
+                headers.append(i)
+            elif len(row) >= self.width and filled(row) > max(
+                self.width / 2, min(2, self.width - 1)
+            ):
                 break
-        names = {i: len(set(self.rows[i]) - {""}) for i in wordy if not self._is_title(i)}
-        if names:
-            full = (i for i in names if 3 * names[i] > 2 * self.width)
-            return next(full, max(names, key=lambda i: (names[i], i)))
-        return next((i for i in range(len(self.rows)) if not self._is_title(i)), 0)
+        if not headers:
+            return next((i for i in range(len(self.rows)) if not self._is_title(i)), 0)
+        full = [i for i in headers if 2 * self.width < 3 * self._names(i) <= 3 * self.width]
+        if not full:
+            return max(headers, key=lambda i: (self._names(i), i))
+        return next((i for i in full[1:] if self._is_likelier(i, full[0])), full[0])
 
     def names_columns(self, i: int) -> bool:
         """Whether row `i` is a header. With no evidence either way, a row of words is one."""
@@ -75,6 +80,18 @@ class Layout:
             return False
         words, values = self._words_and_values(self.rows[i])
         return words >= 2 and not values and not self.evidence(i)[1]
+
+    def _names(self, i: int) -> int:
+        """How many columns row `i` would name. The first may go without, as row numbers do."""
+        row = self.rows[i]
+        return len(set(row) - {"", "-"}) + (not row[0] and all(row[1:]))
+
+    def _is_likelier(self, later: int, earlier: int) -> bool:
+        """Whether a row is the header, and the full row above it only a title that fits."""
+        usual = [sum(loosely(c) in self.expected for c in self.rows[i]) for i in (later, earlier)]
+        if self._names(later) < self.width or self.evidence(later)[1]:
+            return False
+        return usual[0] > usual[1] or (usual[0] == usual[1] and self.is_units(later))
 
     def _vote(self, cell: str, j: int, below: Row, counting: bool) -> int:
         """Positive if the cell is like a name, negative if it is like the cells below it."""
@@ -123,7 +140,8 @@ def find_header(
     named = layout.names_columns(first) if options.header is None else options.header
     if first:
         notes.guess("title", f"{at_lines(lines[:first])} skipped", "--skip")
-        if not named or max(map(filled, layout.rows[:first])) > 2:
+        fullest = max(map(filled, layout.rows[:first]))
+        if not named or fullest > 2 or (fullest == 2 and not any(layout.numeric)):
             notes.warn(
                 f"the table is taken to start on line {lines[first]}; if it starts elsewhere, "
                 "give the number of lines above it with --skip"

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress, filterfalse, islice, repeat
 
 import numpy as np
@@ -124,9 +125,14 @@ def parse_column(text: str, mark: str, missing: Collection[str]) -> Numerals:
         strays |= set(_cells_at(text, plain & (values != 0)))
         values[values != 0] = np.nan
     values[~plain] = list(map(value.get, others, repeat(np.nan)))
-    if codes := [number[0] for word in missing if (number := parse_number(word, mark))]:
+    if codes := _missing_codes(frozenset(missing), mark):
         values[np.isin(values, codes)] = np.nan
     return Numerals(values, frozenset(strays), frozenset(map(str.strip, blanks)), unit)
+
+
+@lru_cache(maxsize=8)
+def _missing_codes(missing: frozenset[str], mark: str) -> list[float]:
+    return [number[0] for word in missing if (number := parse_number(word, mark))]
 
 
 def _cells_at(text: str, rows: Bools) -> list[str]:

@@ -39,7 +39,7 @@ class ReadOptions:
     not_missing: Sequence[str] = ()
     merge_spellings: bool = False
     max_megabytes: float = 500
-    max_cells: int = 200_000_000
+    max_cells: int = 100_000_000
     max_columns: int = 50_000
     max_classes: int = 1_000
     max_categories: int = 100_000

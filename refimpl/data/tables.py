@@ -1,11 +1,13 @@
 """Reading a file on its own: to learn from, whole, or as numbers under the names of its rows."""
 
+import re
+
 import numpy as np
 
 from refimpl.core.errors import InputError
 from refimpl.core.files import FilePath
 from refimpl.data.fields import Field, FieldReader
-from refimpl.data.kinds import NOT_FEATURES, classified
+from refimpl.data.kinds import NOT_FEATURES, classified, counts_rows
 from refimpl.data.options import Notes, ReadOptions
 from refimpl.data.reading import Reading, finished, naming, open_sheet, table_of
 from refimpl.data.screening import screen
@@ -66,9 +68,10 @@ def read_whole(source: FilePath, options: ReadOptions) -> Reading:
 
 
 def read_named_rows(source: FilePath, options: ReadOptions) -> tuple[list[str], Reading]:
-    """The names in the first column, and the other columns as numbers, as in a table of scores.
+    """The rows' names, and the other columns as numbers, as in a table of scores.
 
-    If the first column holds fractions, it is one of the numbers, and rows are named by line.
+    The names are the first column of words, or else a first column of whole numbers. Failing
+    both, rows are named by their lines.
     """
     notes = Notes()
     with naming(source):
@@ -76,16 +79,7 @@ def read_named_rows(source: FilePath, options: ReadOptions) -> tuple[list[str], 
         reader = FieldReader(sheet, options, notes, ", or leave the column out with --drop")
         dropped = _dropped(sheet, options)
         fields = {j: unused_field(reader, j) for j in range(len(sheet.names))}
-        columns = [j for j in fields if j not in dropped]
-        kinds = [fields[j].categories is None for j in columns[:2]]
-        if kinds == [True, False] and columns[0] in sheet.unnamed:
-            columns.pop(0)  # row numbers, as pandas and R write them
-        first = fields[columns[0]]
-        if first.kind == "numeric" and np.nansum(first.values % 1):
-            notes.warn(f"the first column, {first.name!r}, is read as numbers rather than names")
-            names = [f"line {line}" for line in sheet.lines]
-        else:
-            names = reader.text(columns.pop(0))
+        names, columns = _row_names(reader, {j: f for j, f in fields.items() if j not in dropped})
         if not columns:
             raise InputError("it has names but no column of numbers; check --separator")
         used = {j: reader.numbers(j) for j in columns}
@@ -158,3 +152,26 @@ def _held_as(reader: FieldReader, j: int, field: Field) -> str:
         return "categories"
     days = field.kind == "date" and reader.numbers(j).kind == "date"
     return "days since 1970" if days else "numbers"
+
+
+def _row_names(reader: FieldReader, fields: dict[int, Field]) -> tuple[list[str], list[int]]:
+    """The rows' names, and the positions of the columns that should hold numbers."""
+    first, *rest = fields
+    wordy = [j for j in rest if _has_only_words(fields[j])]
+    numeric = fields[first].categories is None and fields[first].kind != "date"
+    if numeric and (wordy or np.nansum(fields[first].values % 1)):
+        if not counts_rows(fields[first].values):  # as the row numbers of pandas and R do
+            rest.insert(0, first)
+        if not wordy:
+            reader.notes.warn(f"the first column, {fields[first].name!r}, is numbers, not names")
+            return [f"line {line}" for line in reader.sheet.lines], rest
+        first = wordy.pop(0)
+    for j in wordy:
+        reader.notes.warn(f"column {fields[j].name!r} holds no numbers, and is left out")
+    return reader.text(first), [j for j in rest if j != first and j not in wordy]
+
+
+def _has_only_words(field: Field) -> bool:
+    """Whether half the values or more don't start like numbers, as "0.81 (0.02)" does."""
+    starts = [re.match(r"\W{0,2}\d", str(word)) is None for word in field.categories or ()]
+    return 2 * sum(starts) >= len(starts) > 0

@@ -69,11 +69,17 @@ def labelled_rows(sheet: Sheet, j: int, options: ReadOptions, notes: Notes) -> S
 
 def target_field(reader: FieldReader, j: int, *, nominal: bool) -> Field:
     """The target column, as whole numbers or as categories."""
+    before = len(reader.notes.warnings)
     field = reader.words(j) if nominal else reader.guessed(j)
     if field.kind == "date":
         raise TargetError(f"the target {field.name!r} holds dates, not classes; {_CHOOSE}")
-    if np.isnan(field.values).any():  # such as "-" beside 1: a class, since the row was kept
+    if (blank := np.isnan(field.values)).any():  # such as "-" among numbers
         field = reader.words(j)
+        reader.notes.warnings[before:] = [
+            f"the target {field.name!r} has {reader.text(j)[blank.argmax()]!r} among its numbers "
+            f"({at_lines(reader.sheet.lines[blank])}), taken as a class; if it means that there is "
+            "no label, name it with --missing"
+        ]
     if field.categories is None:
         odd = field.values[(field.values != np.round(field.values)) | (abs(field.values) > 2**53)]
         if odd.size:

@@ -15,8 +15,8 @@ def reading_blocks(reading: Reading, positive: Any = None) -> list[Block]:
     """A short section on how the table was read, and which class is the positive one."""
     blocks: list[Block] = [Heading("How the table was read"), _overview(reading, positive)]
     if reading.about is None:
-        read_as = "; ".join(f"{guess.topic}: {guess.choice}" for guess in reading.guesses)
-        blocks.append(f"Read with {read_as}. refimpl describe shows each column.")
+        read_as = ", ".join(f"{guess.topic} ({guess.choice})" for guess in reading.guesses)
+        blocks.append(f"Format: {read_as}. For each column, run refimpl describe.")
     return blocks + [f"Warning: {message}." for message in reading.warnings]
 
 

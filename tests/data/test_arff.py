@@ -55,6 +55,12 @@ def test_an_omitted_sparse_cell_is_zero_or_the_first_category(tmp_path):
     assert result.y.tolist() == [1, 0, 0]
 
 
+def test_a_short_sparse_file_cannot_hide_too_many_cells(tmp_path):
+    header = "".join(f"@attribute a{j} numeric\n" for j in range(1000))
+    with pytest.raises(InputError, match="--max-cells"):
+        reading(tmp_path, header + "@data\n" + "{}\n" * 200_000)
+
+
 def test_keel_names_its_output_and_spells_missing_its_own_way(tmp_path):
     header = "@relation r\n@attribute Kind {p, q}\n@attribute Age integer[1,9]\n"
     result = reading(tmp_path, header + "@inputs Age\n@outputs Kind\n@data\np, <null>\nq\t4\n")

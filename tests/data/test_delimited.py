@@ -100,6 +100,8 @@ DOUBTFUL = {
     "Windows encoding": (LOANS.encode("cp1252"), "cp1252"),
     "NUL padding": (LOANS.replace("own", "own\0"), "NUL"),
     "units below the header": (f"{HEADER}\nEUR,%,,,\n{BODY}", "line 2"),
+    "a title as wide as the table": (f"Loans, north, south, east, west\n{LOANS}", "line 2"),
+    "a title wider than the table": (f"Loans, from, north, south, east, west\n{LOANS}", "line 2"),
     "groups above the header": (f"loan,loan,person,person,\n{LOANS}", "line 2"),
     "totals": (LOANS + "Total,27.625,,,\n", "line 8"),
     "two files joined": (LOANS.replace("-40", f"{HEADER}\n-40"), "line 5"),
@@ -162,6 +164,13 @@ def test_each_guess_is_shown_with_its_flag(tmp_path):
         ("100,250,500,class\n5,7,1,a\n6,9,2,b\n", ("100", "250", "500"), 2),
         ("?,?,a\n1,5,b\n3,4,a\n", ("x0", "x1"), 3),
         ("Fruit\ncolour,shape,ripe\nred,round,yes\nblue,round,no\n", ("colour", "shape"), 2),
+        ("Fruit, 2024\ncolour,shape,ripe\nred,round,yes\nred,flat,no\n", ("colour", "shape"), 2),
+        (
+            "By:,us,\nOn:,2024-01-01,\ncolour,shape,ripe\nred,round,yes\nred,flat,no\n",
+            ("colour", "shape"),
+            2,
+        ),
+        ("Loans, draft\nage,class\n30,a\n41,b\n", ("age",), 2),
         ("size,smoker\n1,smoker\n4,other\n2,other\n", ("size",), 3),
     ],
 )

@@ -57,6 +57,20 @@ def test_other_columns_settle_a_mark_with_two_meanings(tmp_path):
     assert cells(reading(tmp_path, "a;b;c\n1.234;0.5;p\n7;2;q\n").X)["a"] == [1.234, 7]
 
 
+def test_the_odd_cell_among_words_settles_no_mark(tmp_path):
+    content = "host,a,class\n192.168.100.200,1.234,p\n10.0.0.1,2.345,q\n10.0.0.2,2.345,q\n"
+    assert cells(reading(tmp_path, content).X)["a"] == [1.234, 2.345, 2.345]
+    for content in ("v;a;class\n1,2;1.234;p\nx;2.345;q\ny;2.345;q\n", 'a,b\n1.234,p\n"1,234",q\n'):
+        with pytest.raises(InputError, match="--decimal"):
+            reading(tmp_path, content)
+
+
+def test_a_dash_among_numeric_labels_is_a_class_until_it_is_named_as_missing(tmp_path):
+    content = "a,class\n1,0\n2,1\n3,-\n"
+    assert warned(reading(tmp_path, content), "line 4", "taken as a class")
+    assert reading(tmp_path, content, missing="-").y.tolist() == [0, 1]
+
+
 def test_between_commas_a_point_is_decimal_but_whole_neighbours_raise_a_doubt(tmp_path):
     assert reading(tmp_path, "a,class\n1.234,p\n2.500,q\n").warnings == ()
     assert warned(reading(tmp_path, "a,class\n1.234,p\n850,q\n"), "'1.234'", "--decimal")

@@ -102,12 +102,21 @@ def test_ids_and_costs_are_there_as_written(second):
         "set,A,B\noil,0.75,0.5\n19,0.25,\n",
         ";A;B\noil;0,75;0,5\n19;0,25;?\n",
         ",set,A,B\n0,oil,75%,50%\n1,19,25%,\n",
+        "set,A,B,remarks\noil,0.75,0.5,checked\n19,0.25,,\n",
         "Table 2\nset\tA\tB\noil\t.75\t.5\n19\t.25\t\nAverage\t0.50\t0.50\nMean rank\t1\t2\n",
     ],
 )
 def test_a_table_of_scores_has_names_first(tmp_path, content):
     names, result = read_named_rows(saved(tmp_path, content), ReadOptions())
     assert (names, cells(result.X)) == (["oil", "19"], {"A": [0.75, 0.25], "B": [0.5, None]})
+
+
+def test_the_names_may_come_later_but_a_score_with_its_spread_is_refused(tmp_path):
+    path = saved(tmp_path, "A,set,B\n71,oil,0.7\n66,pima,0.1\n")
+    names, result = read_named_rows(path, ReadOptions())
+    assert (names, result.X.names) == (["oil", "pima"], ("A", "B"))
+    with pytest.raises(InputError, match=r"line 2 has '0.7 \(0.1\)'"):
+        read_named_rows(saved(tmp_path, "set,A,B\noil,0.5,0.7 (0.1)\n"), ReadOptions())
 
 
 def test_scores_without_names_lose_no_method(tmp_path):
