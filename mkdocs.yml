@@ -109,13 +109,17 @@ nav:
       - manual/rank.md
       - manual/study.md
       - manual/significance.md
+      - manual/monitor.md
+      - manual/stress.md
       - manual/reports.md
   - Benchmarks:
       - benchmarks/index.md
       - benchmarks/trees.md
       - benchmarks/sampling.md
+      - benchmarks/wrapper.md
       - benchmarks/loans.md
       - benchmarks/levels.md
+      - benchmarks/drift.md
   - Reference:
       - reference/refimpl.md
       - reference/data.md
