@@ -1,5 +1,6 @@
 """Put an implementation through the cases."""
 
+import inspect
 import os
 import re
 import shlex
@@ -27,7 +28,6 @@ _SERVE = (  # the second argument finds refimpl where it is run from a folder, n
     "from refimpl.oracle.serve import serve; serve(sys.argv.pop())"
 )
 _MOST_HANGS = 2
-_TRIES = {"hang": 0, "crash": 40, "rubbish": 40}  # each of these costs a restart
 
 
 def check(
@@ -37,19 +37,21 @@ def check(
     random: int = 0,
     seed: int = 0,
     timeout: float = 10,
+    shrink: bool = True,
     progress: Progress | None = None,
 ) -> Verdict:
     """Run the cases of every operation that an implementation declares, and shrink what fails.
 
     Args:
-        implementation: A function named after an operation, a mapping from such names to
-            functions, or a module or object that has them; the path of a Python file of them;
-            or a command that speaks the protocol, as a list of words or a string.
+        implementation: A function named after an operation, a list of them, a mapping from such
+            names to functions, or a module or object that has them; the path of a Python file of
+            them; or a command that speaks the protocol, as a list of words or a string.
         only: Operations, topics or ids of cases to keep to.
         random: How many random cases to add for each operation.
         seed: Which random cases.
         timeout: The seconds that a file or a command may take over one reply. Functions in
-            this process are not timed.
+            this process are not stopped.
+        shrink: Whether to look for a smaller failing input, for about `timeout` seconds at most.
 
     >>> def laplace(counts):
     ...     return (counts + 1) / (counts.sum() + 2)
@@ -67,7 +69,7 @@ def check(
         if problem := _fault_in_greeting(greeting):
             return Verdict(problems=(problem,))
         declared = greeting.value["operations"]
-        run = _Run(subject, greeting.value.get("precision", "float64"), repeat)
+        run = _Run(subject, greeting.value.get("precision", "float64"), repeat, timeout * shrink)
         names = [n for n in dict.fromkeys(case.operation for case in chosen) if n in declared]
         results = []
         for done, name in enumerate(names, start=1):
@@ -86,6 +88,7 @@ class _Run:
     subject: Functions | Program
     precision: str
     repeat: str
+    seconds_to_shrink: float
     hangs: int = 0
 
     def through(self, some: list[Case]) -> tuple[Tally, Failure | None]:
@@ -115,19 +118,18 @@ class _Run:
 
     def smallest(self, failure: Failure) -> Failure:
         """The failure, with the smallest input that fails in the same manner."""
-        found, hung = [failure], False
+        found = [failure]
 
         def fails(case: Case) -> bool:
-            nonlocal hung
-            if hung or not self.is_fair(case):
+            if not self.is_fair(case):
                 return False
             reply = self.subject.ask(case.operation, case.input)
-            hung = reply.outcome == "hang"
             if reply.outcome == failure.reply.outcome and (reason := self.fault(case, reply)):
                 found.append(replace(failure, smallest=case, reply=reply, reason=reason))
             return found[-1].smallest is case
 
-        shrunk(failure.case, fails, _TRIES.get(failure.reply.outcome, 1500))
+        if failure.reply.outcome != "hang":
+            shrunk(failure.case, fails, self.seconds_to_shrink / 2)
         return found[-1]
 
     def is_fair(self, case: Case) -> bool:
@@ -167,19 +169,28 @@ def _opened(implementation: Any, timeout: float) -> tuple[Functions | Program, s
     start = "refimpl oracle check --only CASE" + (f" --timeout {timeout:g}" * (timeout != 10))
     if isinstance(implementation, str | os.PathLike):
         text = os.fspath(implementation)
-        is_path = isinstance(implementation, os.PathLike) or Path(text).is_file() or " " not in text
+        is_path = isinstance(implementation, os.PathLike) or " " not in text or _is_file(text)
         if is_path and text.endswith(".py"):
-            if not Path(text).is_file():
+            if not _is_file(text):
                 raise InputError(f"there is no file {text}")
             command = [sys.executable, "-P", "-c", _SERVE, text, str(Path(__file__).parents[2])]
             return Program(command, timeout), f"{start} --python {shlex.quote(text)}"
         implementation = [text] if is_path else shlex.split(text)
     if not isinstance(implementation, list | tuple):
         return Functions(implementation), 'check(implementation, only="CASE")'
+    if implementation and all(inspect.isroutine(item) for item in implementation):
+        return _opened({function.__name__: function for function in implementation}, timeout)
     if implementation and all(isinstance(word, str | os.PathLike) for word in implementation):
         words = [os.fspath(word) for word in implementation]
         return Program(words, timeout), f"{start} -- {shlex.join(words)}"
-    raise InputError("a command is a list of words; give several functions as {name: function}")
+    raise InputError("a list must hold the words of a command, or else functions")
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).is_file()
+    except OSError:  # a long command is too long for a name
+        return False
 
 
 def _fault_in_greeting(reply: Reply) -> str | None:

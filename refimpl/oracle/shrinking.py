@@ -1,6 +1,7 @@
 """From an input that fails to the smallest one that still does."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -12,17 +13,18 @@ from refimpl.oracle.suite import Case, solved
 Given = dict[str, Any]
 
 
-def shrunk(case: Case, fails: Callable[[Case], bool], most_tries: int = 1500) -> Case:
+def shrunk(case: Case, fails: Callable[[Case], bool], seconds: float) -> Case:
     """Drop rows and columns and simplify numbers, for as long as the case still `fails`.
 
-    It ends when no single step keeps the failure, or after `most_tries` inputs. A case that has
+    It ends when no single step keeps the failure, or when the time is up. A case that has
     an answer never turns into one that must be refused, nor the reverse.
     """
     inputs = OPERATIONS[case.operation].inputs
     tried: set[str] = set()
+    deadline = time.monotonic() + seconds
     while True:
         for given in _smaller(case.input, inputs):
-            if len(tried) >= most_tries:
+            if time.monotonic() >= deadline:
                 return case
             if repr(given) in tried or size(given) >= size(case.input):
                 continue

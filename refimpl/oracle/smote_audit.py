@@ -14,6 +14,8 @@ from refimpl.core.table import Table
 from refimpl.core.types import Bools, Data, Floats, Ints
 from refimpl.oracle.findings import Audit, Finding
 
+_FEW = 20
+
 
 def audit_smote(
     X: Data,
@@ -96,36 +98,33 @@ class _Segments:
     start: Floats
     step: Floats
     slack: Floats
+    lowest: Floats
+    highest: Floats
 
     @classmethod
     def of(cls, table: Table, rows: Ints, k: int, tolerance: float) -> "_Segments":
         ends = rows[_pairs(table.values[rows], table.nominal, k, tolerance)]
         a, b = (np.asfortranarray(table.values[end][:, ~table.nominal]) for end in ends.T)
         slack = np.nan_to_num(tolerance * np.fmax(np.abs(a), np.abs(b)))
-        return cls(table, ends, a, np.nan_to_num(b - a), slack)
+        b = np.where(np.isnan(b), a, b)
+        lowest, highest = np.minimum(a, b) - slack, np.maximum(a, b) + slack
+        return cls(table, ends, a, np.nan_to_num(b - a), slack, lowest, highest)
 
     def hold(self, row: Floats, box: bool) -> bool:
-        """Whether a segment is left after each column has narrowed the gaps that could fit."""
-        nominal = self.table.nominal
-        kept: Any = slice(None)
-        low, high, which = np.zeros(1), np.ones(1), np.arange(len(self.ends))
-        for j, x in enumerate(row[~nominal]):
-            start, step, slack = self.start[kept, j], self.step[kept, j], self.slack[kept, j]
-            if np.isnan(x):
-                fits = np.isnan(start)
-            else:
-                low, high = (np.zeros(1), np.ones(1)) if box else (low, high)
-                moves = step != 0
-                with np.errstate(over="ignore"):
-                    one, other = (
-                        (x - start + s) / np.where(moves, step, 1) for s in (-slack, slack)
-                    )
-                low = np.maximum(low, np.where(moves, np.minimum(one, other), 0))
-                high = np.minimum(high, np.where(moves, np.maximum(one, other), 1))
-                fits = (low <= high) & (moves | (np.abs(x - start) <= slack))
-            low, high = (np.broadcast_to(bound, fits.shape)[fits] for bound in (low, high))
-            kept = which = which[fits]
-        return any(self._voted(seed, row) for seed in np.unique(self.ends[which, 0]))
+        """Whether some segment has one gap (or in a `box`, any gaps) that fits all the numbers."""
+        x, near = row[~self.table.nominal], np.arange(len(self.ends))
+        for j in np.flatnonzero(~np.isnan(x)):  # most segments fail the first few columns
+            if len(near) > _FEW:
+                near = near[(self.lowest[near, j] <= x[j]) & (x[j] <= self.highest[near, j])]
+        start, step, slack = self.start[near], self.step[near], self.slack[near]
+        inside = (self.lowest[near] <= x) & (x <= self.highest[near])
+        fits = (inside | (np.isnan(x) & np.isnan(start))).all(axis=1)
+        if not box:
+            with np.errstate(all="ignore"):
+                gaps = np.sort([(x - start - slack) / step, (x - start + slack) / step], axis=0)
+            least = gaps[0].max(axis=1, where=step != 0, initial=0)
+            fits &= least <= gaps[1].min(axis=1, where=step != 0, initial=1)
+        return any(self._voted(seed, row) for seed in set(self.ends[near[fits], 0]))
 
     def finding(self, i: int, row: Floats, largest: bool) -> Finding:
         """How a row that no segment holds misses the nearest."""

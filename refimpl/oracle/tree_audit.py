@@ -91,6 +91,7 @@ class _Judge:
         self.tree, self.tolerance, self.c45 = tree, tolerance, criterion == "c45"
         self.score = criterion if callable(criterion) else SCORES[criterion]
         self.weight = float(root.amounts[:, :-1].sum())
+        self.fractional = bool((root.amounts % 1).any())
         self.scikit_learn = tree.get("conventions") == "scikit-learn"
         with np.errstate(over="ignore"):
             self.exact = np.array_equal(root.values, root.values.astype("f4"), equal_nan=True)
@@ -134,7 +135,7 @@ class _Judge:
         node = self.tree["nodes"][i]
         sides = np.array([[rows.amounts[left].sum(axis=0), rows.amounts[~left].sum(axis=0)]])
         reason = self._reason_to_stop(depth, rows)
-        if reason == "it is pure" and self.scikit_learn and self.weight % 1:
+        if reason == "it is pure" and self.scikit_learn and self.fractional:
             return  # rounding can leave it an impurity just above 0
         if reason:
             yield Finding("limit", f"it is split, although {reason}", i)

@@ -111,7 +111,7 @@ def _checked(given: Document, fields: Document, required: tuple[str, ...], place
     for key in required:
         if key not in present:
             raise InputError(f'{place} lacks "{key}", which must be {fields[key][1]}')
-    for key, value in present.items():
+    for key, value in sorted(present.items(), key=lambda item: item[0] not in required):
         if key not in fields:
             raise InputError(f"{place} has the field {key!r}; the format has {listing(fields, 20)}")
         if not fields[key][0](value):

@@ -36,9 +36,7 @@ def unspelled(value: Any) -> Any:
 
 def plain(value: Any) -> Any:
     """What a Python function returned, in JSON's types. Anything foreign becomes its `repr`."""
-    if value is None or isinstance(value, str):
-        return value
-    if hasattr(value, "tolist"):
+    if hasattr(value, "tolist") and not isinstance(value, type):
         value = value.tolist()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = dataclasses.asdict(value)
@@ -46,7 +44,7 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    if isinstance(value, int | float):
+    if value is None or isinstance(value, str | int | float):
         return value
     return (
         float(value) if isinstance(value, Number) and hasattr(value, "__float__") else repr(value)
