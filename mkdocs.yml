@@ -98,6 +98,9 @@ nav:
       - course/teaching.md
   - Manual:
       - manual/compare.md
+      - manual/files.md
+      - manual/data-sets.md
+      - manual/commands.md
       - manual/python.md
       - manual/trees.md
       - manual/scores-and-folds.md
@@ -111,6 +114,8 @@ nav:
       - manual/significance.md
       - manual/monitor.md
       - manual/stress.md
+      - manual/oracle.md
+      - manual/specification.md
       - manual/reports.md
   - Benchmarks:
       - benchmarks/index.md
@@ -119,7 +124,9 @@ nav:
       - benchmarks/wrapper.md
       - benchmarks/loans.md
       - benchmarks/levels.md
+      - benchmarks/reading.md
       - benchmarks/drift.md
+      - benchmarks/oracle.md
   - Reference:
       - reference/refimpl.md
       - reference/data.md
