@@ -1,6 +1,16 @@
-"""Write the two tools that the tests in this chapter stand on."""
+"""Write the simplest test, and two tools that the others stand on."""
+
+from math import comb
 
 import numpy as np
+
+
+def sign_test_pvalue(a, b):
+    """The chance that a fair coin parts the pairs at least as unevenly, either way, as a > b does.
+
+    Draws are dropped. With no pairs left, the p-value is 1.
+    """
+    # Your code goes here.
 
 
 def midranks(values):

@@ -5,11 +5,15 @@ from html import unescape
 
 from latex2mathml.converter import convert
 
-FORMULA = re.compile(r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>', re.DOTALL)
+FORMULA = re.compile(
+    r'<(span|div) class="arithmatex">\\[(\[](.*?)\\[)\]]</\1>([.,:;?)]*)', re.DOTALL
+)
 THIN = '<mspace width="0.17em"/>'
 SPACING = [  # where TeX and the converter differ
     # A + or - that names a class, as in P(L | +), is a symbol and not an operation.
     (r"<mo>(&#x0002B;|&#x02212;)</mo>(?=</mrow>|<mo[^>]*>&#x00029;)", r"<mi>\1</mi>"),
+    # After = or ( or a comma, a minus is a sign.
+    (r"(&#x000(?:3D|28|2C);</mo>)<mo>(?=&#x02212;)", r'\1<mo form="prefix">'),
     # Browsers treat text as mere space, and so would not space the + in TP + FN.
     (r"<mtext>([^<]*)</mtext>", r'<mi mathvariant="normal">\1</mi>'),
     (r"<mo>&#x0002F;</mo>", "<mi>/</mi>"),
@@ -26,9 +30,9 @@ def with_mathml(html):
     """The page with each formula that the arithmatex extension marked replaced by MathML."""
 
     def replaced(match):
-        tag, latex = match.groups()
+        tag, latex, punctuation = match.groups()
         display = "block" if tag == "div" else "inline"
-        return f'<{tag} class="maths">{mathml(unescape(latex), display)}</{tag}>'
+        return f'<{tag} class="maths">{mathml(unescape(latex), display)}{punctuation}</{tag}>'
 
     return FORMULA.sub(replaced, html)
 

@@ -16,7 +16,8 @@ from .running import Run
 
 BLOCK_OR_VALUE = re.compile(
     r"^(?P<indent> *)(?P<fence>`{3,})(?P<info>[^`\n]*)\n(?P<body>.*?)^(?P=indent)(?P=fence) *$"
-    r"|\{\{ (?P<value>[^\n]+?) \}\}",
+    r"|\{\{ (?P<value>[^\n]+?) \}\}"
+    r"|(?P<section_end>^(?=## )|\Z)",
     re.MULTILINE | re.DOTALL,
 )
 
@@ -30,6 +31,8 @@ def expanded(markdown, name):
     run = Run(name)
 
     def replaced(match):
+        if match["section_end"] is not None:  # the place to credit figures that stood in prose
+            return f"\n{run.due_credits()}" if run.credits else ""
         line = markdown.count("\n", 0, match.start()) + 1
         try:
             return run.value(match["value"]) if match["value"] else _block(match, line, run)

@@ -15,7 +15,7 @@ from matplotlib import pyplot
 
 from refimpl.reports.canvas import figure_as_svg
 from refimpl.reports.page import figure_as_html
-from refimpl.reports.plots.style import COLOURS
+from refimpl.reports.plots.style import COLOURS, GREY
 
 from .listings import ROOT, fenced
 
@@ -23,6 +23,9 @@ pyplot.switch_backend("svg")
 pyplot.rc("axes", prop_cycle=pyplot.cycler(color=COLOURS))
 pyplot.rc("axes.spines", top=False, right=False)
 pyplot.rc("figure", figsize=(6.4, 4))
+pyplot.rc("axes", edgecolor=GREY, titlesize=10)
+pyplot.rc(("xtick", "ytick"), color=GREY, labelcolor="black", labelsize=9)
+pyplot.rc("legend", fontsize=9, edgecolor="none")
 
 
 class Run:
@@ -42,9 +45,13 @@ class Run:
             exec(compile("\n" * line + code, ROOT / "docs" / self.page, "exec"), self.names)
         output = printed.getvalue()
         parts = [output] if hide else [fenced(code, "python"), output and _output(output)]
-        parts += [*_pictures(caption), *self.credits]
-        self.credits = []
-        return [part for part in parts if part]
+        parts = [part for part in (*parts, *_pictures(caption)) if part]
+        return parts and [*parts, self.due_credits()]
+
+    def due_credits(self):
+        """Where the stored results that were read since the last call came from."""
+        credits, self.credits = self.credits, []
+        return "".join(f"{credit}\n\n" for credit in dict.fromkeys(credits))
 
     def value(self, expression):
         """What stands between double braces, read as the inside of an f-string's braces."""
@@ -69,13 +76,13 @@ class Run:
         return fenced(transcript, "console")
 
     def stored(self, name):
-        """The results in docs/results/NAME.json. Their command and machine follow the block."""
+        """The results in docs/results/NAME.json. Their command and machine are credited."""
         record = json.loads((ROOT / "docs" / "results" / f"{name}.json").read_text("utf-8"))
         versions = ", ".join(
             f"{package} {number}" for package, number in record["versions"].items()
         )
         self.credits.append(
-            f'<p class="credit">Stored result of <code>{escape(record["command"])}</code> '
+            f'<p class="credit">Stored results here come from <code>{escape(record["command"])}</code> '
             f"on {escape(record['machine'])}; {escape(versions)}.</p>"
         )
         return record["results"]

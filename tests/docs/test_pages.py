@@ -51,3 +51,10 @@ def test_a_picture_needs_a_caption():
 def test_a_formula_that_would_be_garbled_is_refused(latex):
     with pytest.raises(ValueError, match="formula"):
         with_mathml(rf'<span class="arithmatex">\({latex}\)</span>')
+
+
+def test_a_stored_figure_in_prose_is_credited_at_the_end_of_its_section():
+    page = shown("```python hide", "stored('levels')", "```", "Prose.", "", "## Next")
+    assert (
+        page.index("Prose.") < page.index("examples/benchmarks/levels.py") < page.index("## Next")
+    )

@@ -1,4 +1,12 @@
+from math import comb
+
 import numpy as np
+
+
+def sign_test_pvalue(a, b):
+    wins, losses = int(np.sum(a > b)), int(np.sum(a < b))
+    ways = sum(comb(wins + losses, k) for k in range(min(wins, losses) + 1))
+    return min(1, 2 * ways / 2 ** (wins + losses))
 
 
 def midranks(values):

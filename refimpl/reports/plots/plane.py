@@ -92,7 +92,7 @@ def plot_resampling(sampler: Model, X: Data, y: Any, *, ax: Axes | None = None) 
     kept = np.isin(np.arange(len(table)), source[~is_new])
     _scatter(ax, table.values[kept], labels[kept], _commonest_first(labels))
     if not kept.all():
-        look: dict[str, Any] = {"marker": "x", "s": 14, "color": GREY, "lw": 0.5, "alpha": 0.5}
+        look: dict[str, Any] = {"marker": "x", "s": 14, "color": GREY, "linewidths": 0.6}
         ax.scatter(*table.values[~kept].T, label=f"dropped ({(~kept).sum()})", **look)
     if is_new.any():
         pairs = np.unique(np.sort(np.column_stack([source, neighbour])[is_new]), axis=0)
