@@ -12,6 +12,7 @@ theme:
   features:
     - content.code.copy
     - navigation.footer
+    - navigation.sections
     - navigation.tabs
 
 extra_css:
@@ -97,26 +98,30 @@ nav:
       - course/glossary.md
       - course/teaching.md
   - Manual:
-      - manual/compare.md
-      - manual/files.md
-      - manual/data-sets.md
-      - manual/commands.md
-      - manual/python.md
-      - manual/trees.md
-      - manual/scores-and-folds.md
-      - manual/fit.md
-      - manual/predict.md
-      - manual/costs.md
-      - manual/sampling.md
-      - manual/saved-models.md
-      - manual/rank.md
-      - manual/study.md
-      - manual/significance.md
-      - manual/monitor.md
-      - manual/stress.md
-      - manual/oracle.md
-      - manual/specification.md
-      - manual/reports.md
+      - Commands:
+          - manual/commands.md
+          - manual/compare.md
+          - manual/fit.md
+          - manual/predict.md
+          - manual/rank.md
+          - manual/study.md
+          - manual/monitor.md
+          - manual/stress.md
+          - manual/oracle.md
+      - Data:
+          - manual/files.md
+          - manual/data-sets.md
+      - Library:
+          - manual/python.md
+          - manual/trees.md
+          - manual/sampling.md
+          - manual/costs.md
+          - manual/scores-and-folds.md
+          - manual/significance.md
+          - manual/reports.md
+      - Formats:
+          - manual/saved-models.md
+          - manual/specification.md
   - Benchmarks:
       - benchmarks/index.md
       - benchmarks/trees.md

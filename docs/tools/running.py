@@ -82,7 +82,7 @@ class Run:
             f"{package} {number}" for package, number in record["versions"].items()
         )
         self.credits.append(
-            f'<p class="credit">Stored results here come from <code>{escape(record["command"])}</code> '
+            f'<p class="credit">Stored results are from <code>{escape(record["command"])}</code> '
             f"on {escape(record['machine'])}; {escape(versions)}.</p>"
         )
         return record["results"]
