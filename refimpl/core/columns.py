@@ -66,7 +66,7 @@ def as_codes(column: Array, known: Sequence[Any] = ()) -> tuple[Floats, Categori
     >>> as_codes(np.array(["b", None, "a"]))
     (array([ 1., nan,  0.]), ('a', 'b'))
     """
-    cells = [None if is_missing(cell) else _plain(cell) for cell in column.tolist()]
+    cells = [None if is_missing(cell) else plain(cell) for cell in column.tolist()]
     code: dict[Any, float] = {category: i for i, category in enumerate(known)}
     by_number = _codes_by_number(known)
     categories = list(known)
@@ -86,16 +86,18 @@ def _number(cell: Any, name: str, row: int) -> float:
         return np.nan if is_missing(cell) else float(cell)
     except (TypeError, ValueError, OverflowError):
         raise InputError(
-            f"column {name!r} must be numeric, but row {row} holds {_plain(cell)!r}; "
+            f"column {name!r} must be numeric, but row {row} holds {plain(cell)!r}; "
             "correct that cell or make it missing"
         ) from None
 
 
-def _plain(cell: Any) -> Any:
-    """A cell as a Python value, with whole floats as integers and bytes as text."""
+def plain(cell: Any) -> Any:
+    """A cell as a Python number, whole if it can be, or else as text: a date or interval too."""
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
+    if not isinstance(cell, str | int | float):
+        cell = float(cell) if isinstance(cell, Real | Decimal) else str(cell)
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 

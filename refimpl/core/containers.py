@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from refimpl.core.columns import plain
 from refimpl.core.errors import InputError
 from refimpl.core.types import Array, Data
 
@@ -38,6 +39,8 @@ def frame_of(columns: Sequence[Array], names: Sequence[str], template: Any = Non
     )
     for j, dtype in enumerate(() if template is None else template.dtypes):
         if dtype.name == "category":
+            as_given = {plain(category): category for category in dtype.categories}
+            frame[j] = pd.Series([as_given.get(cell, cell) for cell in columns[j]], dtype=object)
             unseen = [v for v in frame[j].dropna().unique() if v not in dtype.categories]
             dtype = pd.CategoricalDtype([*dtype.categories, *unseen], dtype.ordered)
         elif dtype.name == "bool" and frame[j].isna().any():

@@ -1,5 +1,6 @@
 """`Calibrated`: a model whose probabilities have been checked against rows it had not seen."""
 
+from concurrent.futures import Executor
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +27,8 @@ class Calibrated(Tuned):
             "isotonic" can take any rising shape, but needs many and makes ties.
         n_folds: Inner folds; fewer if the rarer class has fewer rows. It must have two.
         n_jobs: Threads for the inner folds.
+        executor: Where to fit them, in place of those threads.
+        progress: Called with the number of folds done, and their total.
         random_state: Seeds the folds and the estimator.
 
     Attributes:
@@ -48,12 +51,16 @@ class Calibrated(Tuned):
         method: str = "platt",
         n_folds: int = 5,
         n_jobs: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
         random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.method = method
         self.n_folds = n_folds
         self.n_jobs = n_jobs
+        self.executor = executor
+        self.progress = progress
         self.random_state = random_state
 
     def fit(self, X: Data, y: Any) -> Self:
@@ -67,9 +74,7 @@ class Calibrated(Tuned):
         p = self.map_(self._raw(self.estimator_, table))
         return np.column_stack([1 - p, p])
 
-    def _fit_held_out(
-        self, X: Data, y: Any, progress: Progress | None = None
-    ) -> tuple[Ints, Floats]:
+    def _fit_held_out(self, X: Data, y: Any) -> tuple[Ints, Floats]:
         """Fit, and return the held-out rows and their uncalibrated probabilities."""
         one_of(self.method, "method", ["platt", "isotonic"])
         table, labels, _ = self._two_classes(X, y)
@@ -83,7 +88,8 @@ class Calibrated(Tuned):
             keep_models=by_margin,
             random_state=seed,
             n_jobs=self.n_jobs,
-            progress=progress,
+            executor=self.executor,
+            progress=self.progress,
         )
         rows, p = pooled(results, self.classes_[1])
         if by_margin:

@@ -84,8 +84,10 @@ def train(
     classes, counts = np.unique(y, return_counts=True)
     if calibration is None or len(classes) != 2 or counts.min() < N_FOLDS:
         return fit_member(clone(estimator, seed), table, y), None
-    model = Calibrated(estimator, method=calibration, n_folds=N_FOLDS, random_state=seed)
-    rows, pooled = model._fit_held_out(table, y, progress)
+    model = Calibrated(
+        estimator, method=calibration, n_folds=N_FOLDS, progress=progress, random_state=seed
+    )
+    rows, pooled = model._fit_held_out(table, y)
     second = pooled[np.argsort(rows)]
     raw, actual = second if positive == classes[1] else 1 - second, y == positive
     calibrated, learn = np.empty(len(y)), platt_map if calibration == "platt" else isotonic_map
@@ -116,4 +118,4 @@ def decisions_for(p: Floats, benefits: Benefits, tuned: float | None = None) -> 
         thresholds[exists] = benefits[exists].threshold()
     flagged = benefits.decide(p) if tuned is None else p > tuned
     if_passed, if_flagged = benefits.expected(p)
-    return Decisions(thresholds, flagged, np.where(flagged, if_flagged, if_passed))
+    return Decisions(thresholds, flagged, np.asarray(np.where(flagged, if_flagged, if_passed)))

@@ -10,7 +10,7 @@ from refimpl.core.members import clone, fit_member, member_proba
 from refimpl.core.priors import with_new_priors
 from refimpl.core.seeds import draw_seeds
 from refimpl.core.table import Table
-from refimpl.core.types import Array, Data, Floats, Ints, Model, Seed
+from refimpl.core.types import Array, Data, Floats, Ints, Model, Progress, Seed
 from refimpl.sampling.chains import resample
 from refimpl.trees import DecisionTree
 from refimpl.tuning.search import Trial, chosen
@@ -28,7 +28,7 @@ class LocalSampling(Searching):
     Args:
         estimator: Ours or anyone's.
         max_depth: The depth of the tree, which has up to 2^max_depth parts. The other options
-            are `SamplingWrapper`'s.
+            are `SamplingWrapper`'s, but `progress` counts parts.
 
     Attributes:
         partition_: The tree. Its leaves, in the order of its nodes, are the parts.
@@ -62,6 +62,8 @@ class LocalSampling(Searching):
         correct_prior: bool | str = "auto",
         positive: Any = None,
         n_jobs: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
         random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
@@ -74,9 +76,11 @@ class LocalSampling(Searching):
         self.correct_prior = correct_prior
         self.positive = positive
         self.n_jobs = n_jobs
+        self.executor = executor
+        self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Data, y: Any, *, executor: Executor | None = None) -> Self:
+    def fit(self, X: Data, y: Any) -> Self:
         """Part the rows, search and sample in each part, and fit the model to all the samples."""
         least = whole_number(self.n_folds, "n_folds", least=2)
         depth = whole_number(self.max_depth, "max_depth", least=0)
@@ -84,13 +88,15 @@ class LocalSampling(Searching):
         self.partition_ = DecisionTree(max_depth=depth).fit(table, labels)
         parts = self._parts(table)
         search_seed, final_seed, *seeds = draw_seeds(self.random_state, 2 + len(parts))
-        search_on = self._searcher(X, table, labels, search_seed, executor)
+        search_on = self._searcher(X, table, labels, search_seed)
         self.traces_, samples = [], []
         for rows, seed in zip(parts, seeds, strict=True):
-            trace = search_on(rows) if self._counts(labels[rows]).min() >= least else []
+            trace = search_on(rows, None) if self._counts(labels[rows]).min() >= least else []
             samplers = samplers_for(chosen(trace).keep, chosen(trace).percent) if trace else None
             samples.append(resample(samplers, table[rows], labels[rows], seed=seed))
             self.traces_.append(trace)
+            if self.progress is not None:
+                self.progress(len(samples), len(parts))
         self.prior_ = np.array([self._counts(labels[rows]) / len(rows) for rows in parts])
         self.sampled_prior_ = np.array([self._counts(s.y) / len(s.y) for s in samples])
         sampled = table.with_values(np.concatenate([s.table.values for s in samples]))

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
+
+from refimpl.core.types import Progress
 
 MAJORITY_MAY_LOSE = 0.05
 LOOK_AHEAD = 2
-MOST_PERCENT = 2000
+KEEPS = (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
+PERCENTS = range(100, 2001, 100)
 
 Evaluate = Callable[[float, int], tuple[float, float]]
 """From (keep, percent) to the score and the majority class's score. Higher is better."""
@@ -30,7 +34,9 @@ class Trial:
     accepted: bool
 
 
-def search(evaluate: Evaluate, least_keep: float, min_gain: float) -> list[Trial]:
+def search(
+    evaluate: Evaluate, least_keep: float, min_gain: float, progress: Progress | None = None
+) -> list[Trial]:
     """Start without sampling, then under-sample, then add SMOTE. Returns every trial, in order.
 
     Only a higher score is accepted, so of equal scores the one with less sampling wins.
@@ -39,9 +45,17 @@ def search(evaluate: Evaluate, least_keep: float, min_gain: float) -> list[Trial
     >>> chosen(trace).keep, chosen(trace).percent
     (0.8, 0)
     """
-    trace = [Trial(1.0, 0, *evaluate(1.0, 0), accepted=True)]
-    trace += _under_sample(evaluate, trace[0], least_keep)
-    return trace + _add_smote(evaluate, chosen(trace), min_gain)
+    report, done = progress or (lambda done, total: None), count()
+
+    def attempt(keep: float, percent: int) -> tuple[float, float]:
+        report(next(done), 1 + len(KEEPS) + len(PERCENTS))
+        return evaluate(keep, percent)
+
+    trace = [Trial(1.0, 0, *attempt(1.0, 0), accepted=True)]
+    trace += _under_sample(attempt, trace[0], least_keep)
+    trace += _add_smote(attempt, chosen(trace), min_gain)
+    report(len(trace), len(trace))
+    return trace
 
 
 def chosen(trace: list[Trial]) -> Trial:
@@ -53,7 +67,7 @@ def _under_sample(evaluate: Evaluate, start: Trial, least_keep: float) -> list[T
     """Keep 90%, 80%, ... of the majority until the score falls or the majority's falls too far."""
     floor = start.majority_score - MAJORITY_MAY_LOSE * abs(start.majority_score)
     best, trials = start.score, []
-    for keep in (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1):
+    for keep in KEEPS:
         if keep < least_keep:
             break
         score, majority_score = evaluate(keep, 0)
@@ -68,7 +82,7 @@ def _under_sample(evaluate: Evaluate, start: Trial, least_keep: float) -> list[T
 def _add_smote(evaluate: Evaluate, best: Trial, min_gain: float) -> list[Trial]:
     """Add 100%, 200%, ... until a step fails to gain `min_gain`, and so do the next two."""
     trials = []
-    for percent in range(100, MOST_PERCENT + 1, 100):
+    for percent in PERCENTS:
         score, majority_score = evaluate(best.keep, percent)
         gained = score > best.score + min_gain * abs(best.score)
         trials.append(Trial(best.keep, percent, score, majority_score, accepted=gained))

@@ -13,7 +13,7 @@ from refimpl.core.errors import warn
 from refimpl.core.members import fit_member
 from refimpl.core.seeds import draw_seeds
 from refimpl.core.table import Table
-from refimpl.core.types import Array, Data, Ints, Model, Seed
+from refimpl.core.types import Array, Data, Ints, Model, Progress, Seed
 from refimpl.sampling import SMOTE, RandomUnderSampler, Resampled
 from refimpl.tuning.base import Tuned, inner_folds
 from refimpl.tuning.objectives import Objective, as_measure, judges_decisions
@@ -38,6 +38,7 @@ class Searching(Tuned):
     correct_prior: bool | str
     positive: Any
     n_jobs: int | None
+    executor: Executor | None
 
     @property
     def _corrects(self) -> bool:
@@ -46,17 +47,19 @@ class Searching(Tuned):
         return bool(self.correct_prior)
 
     def _searcher(
-        self, X: Data, table: Table, y: Array, seed: int, executor: Executor | None
-    ) -> Callable[[Ints], list[Trial]]:
+        self, X: Data, table: Table, y: Array, seed: int
+    ) -> Callable[[Ints, Progress | None], list[Trial]]:
         """Check the options, and return the search as a function of the rows to search on."""
         min_gain = number_in(self.min_gain, "min_gain", 0, math.inf, ends="[)")
         self._learn_positive(y, self.positive, matters=self.objective != "auroc")
         measure = as_measure(self.objective, self.benefits, X, len(table))
         objective = Objective(measure, y == self.positive_, self.positive_, self._corrects)
         stand_in = self.estimator if self.search_estimator is None else self.search_estimator
-        validate = partial(cross_validate, random_state=seed, n_jobs=self.n_jobs, executor=executor)
+        validate = partial(
+            cross_validate, random_state=seed, n_jobs=self.n_jobs, executor=self.executor
+        )
 
-        def search_on(rows: Ints) -> list[Trial]:
+        def search_on(rows: Ints, progress: Progress | None) -> list[Trial]:
             # All trials get the same folds and seeds, so that they differ only in the amounts.
             folds = [(rows[a], rows[b]) for a, b in inner_folds(y[rows], self.n_folds, seed)]
 
@@ -66,7 +69,7 @@ class Searching(Tuned):
                 return float(score), float(majority_score)
 
             sizes = np.unique(y[rows], return_counts=True)[1]
-            return search(evaluate, sizes.min() / sizes.max(), min_gain)
+            return search(evaluate, sizes.min() / sizes.max(), min_gain, progress)
 
         return search_on
 
@@ -96,6 +99,8 @@ class SamplingWrapper(Searching):
             from `predict`. If True, "benefit" judges the decisions of `Benefits.decide` instead.
         positive: By default 1 among 0/1, -1/1 or False/True labels, else the rarer class.
         n_jobs: Threads for the inner folds. It changes no result.
+        executor: Where to fit the inner folds, in place of those threads.
+        progress: Called with the trials done, and the most that there can be.
         random_state: Seeds the folds, the sampling and the estimator.
 
     Attributes:
@@ -126,6 +131,8 @@ class SamplingWrapper(Searching):
         correct_prior: bool | str = "auto",
         positive: Any = None,
         n_jobs: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
         random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
@@ -137,15 +144,17 @@ class SamplingWrapper(Searching):
         self.correct_prior = correct_prior
         self.positive = positive
         self.n_jobs = n_jobs
+        self.executor = executor
+        self.progress = progress
         self.random_state = random_state
 
-    def fit(self, X: Data, y: Any, *, executor: Executor | None = None) -> Self:
-        """Search, with the folds on `executor` if given, then fit with the winning amounts."""
+    def fit(self, X: Data, y: Any) -> Self:
+        """Search, then fit with the winning amounts."""
         table, labels, _ = self._two_classes(X, y)
         search_seed, final_seed = draw_seeds(self.random_state, 2)
-        search_on = self._searcher(X, table, labels, search_seed, executor)
+        search_on = self._searcher(X, table, labels, search_seed)
         if np.unique(labels, return_counts=True)[1].min() > 1:
-            self.trace_ = search_on(np.arange(len(table)))
+            self.trace_ = search_on(np.arange(len(table)), self.progress)
         else:
             warn("the rarer class has only 1 row, too few to cross-validate, so nothing is sampled")
             self.trace_ = []

@@ -25,16 +25,18 @@ def frame():
             "category": pd.Categorical([30, 10, None], categories=[30, 20, 10]),
             "bool": [True, False, True],
             "boolean": pd.array([None, False, True], dtype="boolean"),
+            "band": pd.cut([5, 15, 5], [0, 10, 20]),
         }
     )
 
 
 def test_every_kind_of_frame_column(frame):
     table = Table.from_data(frame)
-    assert table.nominal.tolist() == [False, False, True, True, True, True, True]
+    assert table.nominal.tolist() == [False] * 2 + [True] * 6
     assert table.categories[2:6] == (("a", "b"), ("x", "y"), (10, 30), (False, True))
     expected = [[1.5, 1, 1, 1, 1, 1, nan], [nan, nan, nan, 0, 0, 0, 0], [3, 3, 0, nan, nan, 1, 1]]
-    np.testing.assert_array_equal(table.values, expected)
+    np.testing.assert_array_equal(table.values[:, :-1], expected)
+    assert table.categories[-1] == ("(0, 10]", "(10, 20]")
 
 
 def test_a_frame_comes_back_as_it_was_with_numbers_as_floats(frame):

@@ -182,13 +182,16 @@ def test_code_is_refused_and_the_old_file_stays(model, message, path):
     assert path.read_text() == "old"
 
 
+def test_intervals_as_categories_are_saved_as_their_text(path):
+    bands = pd.DataFrame({"age": pd.cut([20, 60], 2)})
+    save(DecisionTree().fit(bands, [0, 1]), path)
+    assert load_model(path).predict(bands[::-1]).tolist() == [1, 0]
+
+
 def test_what_would_not_come_back_the_same_is_refused(path):
     with pytest.raises(NotFittedError):
         save(DecisionTree(), path)
     with pytest.raises(InputError, match=r"would not load: model\.fitted\.nodes\.counts"):
         save(DecisionTree(max_depth=0).fit([[0], [1]], [0, 1], [1e295, 1e295]), path)
-    bands = pd.DataFrame({"age": pd.cut([20, 60], 2)})
-    with pytest.raises(InputError, match="a category of column 'age'"):
-        save(DecisionTree().fit(bands, [0, 1]), path)
     with pytest.raises(InputError, match="labels of type"):
         save(DecisionTree().fit([[0], [1]], np.array([b"a", b"b"])), path)

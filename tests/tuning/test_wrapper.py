@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from refimpl.core.estimator import Classifier
 from refimpl.costs import Benefits
 from refimpl.metrics import auroc, f_measure
 from refimpl.trees import DecisionTree
-from refimpl.tuning import SamplingWrapper, cross_validate
+from refimpl.tuning import Calibrated, LocalSampling, SamplingWrapper, cross_validate
 from tests.tuning.samples import two_bells
 
 X, Y, TRUE = two_bells(400, 0.1)
@@ -152,3 +153,13 @@ def test_a_guessed_positive_class_is_announced_where_it_matters():
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         SamplingWrapper(PRIOR, **options).fit(X, Y)
+
+
+@pytest.mark.parametrize("kind", [SamplingWrapper, LocalSampling, Calibrated])
+def test_an_executor_changes_no_bit_and_progress_reaches_its_total(kind):
+    calls = []
+    with ThreadPoolExecutor(2) as pool:
+        shared = kind(STUMP, executor=pool, progress=lambda *n: calls.append(n), random_state=0)
+        proba = shared.fit(X, Y).predict_proba(X)
+    assert (proba == kind(STUMP, random_state=0).fit(X, Y).predict_proba(X)).all()
+    assert [done == total for done, total in calls] == [False] * (len(calls) - 1) + [True]
