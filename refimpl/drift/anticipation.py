@@ -114,7 +114,7 @@ def stress(
 def _named(models: Any) -> dict[str, Model]:
     if not isinstance(models, Mapping):
         listed = models if isinstance(models, list | tuple) else [models]
-        models = {repr(model): model for model in listed}
+        models = dict(each if isinstance(each, tuple) else (repr(each), each) for each in listed)
         if len(models) < len(listed):
             raise InputError("two of the models print alike; name them, in a dict")
     if not models:
@@ -123,7 +123,9 @@ def _named(models: Any) -> dict[str, Model]:
 
 
 def _severities(severities: Iterable[float]) -> tuple[float, ...]:
-    given = as_vector(list(severities), "severities").tolist()
+    given = as_vector(
+        list(severities) if np.iterable(severities) else [severities], "severities"
+    ).tolist()
     return tuple(sorted({0.0, *(number_in(s, "a severity", 0, math.inf) for s in given)}))
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from refimpl.core import protocol
 from refimpl.core.checks import as_vector, number_in, whole_number
-from refimpl.core.errors import InputError, listing
+from refimpl.core.errors import InputError, listing, warn
 from refimpl.core.estimator import Estimator
 from refimpl.core.labels import as_labels, positive_class
 from refimpl.core.parallel import parallel_map
 from refimpl.core.seeds import draw_seeds, generator
 from refimpl.core.table import Table
-from refimpl.core.types import Array, Data, Model, Progress, Seed
+from refimpl.core.types import Array, Data, Floats, Model, Progress, Seed
 from refimpl.drift import scoring
 from refimpl.drift.comparison import Settings, compared
 from refimpl.drift.results import MonitorReport, Timeline
@@ -90,6 +90,11 @@ class Monitor(Estimator):
                 f"the validation rows need both {self.positive_!r} and another class; "
                 "give more rows, or leave y out to detect shifts only"
             )
+        chosen = self.threshold is not None or threshold == scoring.own_threshold(self.model)
+        if labels is not None and not chosen and (np.abs(sample.scores - 0.5) > 0.5).any():
+            warn(
+                f"the scores are not probabilities, but flagged above {threshold}; give threshold="
+            )
         self._settings = Settings(alpha, min_effect, self.positive_, threshold)
         self._validation = sample
         return self
@@ -159,20 +164,23 @@ class Monitor(Estimator):
         """The rows with their scores and decisions, and the threshold if there is just one."""
         if not len(X if table is None else table):
             raise InputError("there are no rows; at least one is needed")
-        if table is None:
-            values = as_vector(X, "X, which holds the scores when the monitor has no model,")
-        elif scores is not None:
-            values = as_vector(scores, "scores", len(table))
-        else:
-            values = scoring.model_scores(self.model, X, table, self.positive_)
+        values = self._scores(X, table, scores)
         actual = None if labels is None else as_labels(labels, len(values)) == self.positive_
         benefits = getattr(self.model, "benefits", None) if self.benefits is None else self.benefits
         benefits = benefits(X) if callable(benefits) else benefits
         threshold = self.threshold
         if threshold is None and self.benefits is None:
             threshold = scoring.own_threshold(self.model)
-        sample = scored(table, values.copy(), actual, threshold, benefits)
+        sample = scored(table, values, actual, threshold, benefits)
         return sample, common_threshold(threshold, benefits)
+
+    def _scores(self, X: Data, table: Table | None, scores: Any) -> Floats:
+        if table is None:
+            return scoring.bare_scores(X, self._classes, self.positive_)
+        name = "the model's score" if scores is None else "scores"
+        output = scoring.model_output(self.model, X, table) if scores is None else scores
+        values = scoring.positive_scores(output, self._classes, self.positive_, name)
+        return as_vector(values, name, len(table))
 
 
 def _all_classes(labels: Array | None, known: Array | None) -> Array | None:

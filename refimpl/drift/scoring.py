@@ -44,35 +44,51 @@ def watched_columns(model: Model, X: Data) -> Table:
     return Table.from_data(X)
 
 
-def model_scores(model: Model, X: Data, table: Table, positive: Any) -> Floats:
-    """The model's score of the positive class for the rows `X`, whose table is `table`."""
-    rows = _model_input(model, X, table)
+def model_output(model: Model, X: Data, table: Table) -> Any:
+    """What the model says of the rows `X`, whose table is `table`."""
     if hasattr(model, "predict_proba"):
-        output = as_floats(model.predict_proba(rows), "the model's probabilities")
-    elif hasattr(model, "decision_function"):
-        output = as_floats(model.decision_function(rows), "the model's margins")
-        output = np.column_stack([-output, output]) if output.ndim == 1 else output
-    elif callable(model):
-        output = as_floats(model(X), "the model's scores")
-    else:
+        return model.predict_proba(_model_input(model, X, table))
+    if hasattr(model, "decision_function"):
+        margins = np.asarray(model.decision_function(_model_input(model, X, table)))
+        return np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+    if callable(model):
+        return model(X)
+    raise InputError(
+        f"{type(model).__name__} gives no scores; a monitor needs a model with predict_proba or "
+        "decision_function, a function from rows to scores, or None and scores="
+    )
+
+
+def positive_scores(output: Any, classes: Array | None, positive: Any, name: str) -> Floats:
+    """One score per row, from just that or from a column for each class, in sorted order."""
+    scores = as_floats(output, name)
+    if scores.ndim == 2 and scores.shape[1] == 1:
+        scores = scores[:, 0]
+    elif scores.ndim == 2 and classes is not None and scores.shape[1] == len(classes):
+        scores = scores[:, classes.tolist().index(positive)]
+    return as_vector(scores, name).copy()
+
+
+def bare_scores(X: Data, classes: Array | None, positive: Any) -> Floats:
+    """The scores that a monitor without a model is given as `X`. Features are refused."""
+    several = np.ndim(X) == 2 and np.shape(X)[1] > 1
+    if several and (np.asarray(X).dtype.kind != "f" or not np.allclose(np.sum(X, axis=1), 1)):
         raise InputError(
-            f"{type(model).__name__} gives no scores; a monitor needs a model with predict_proba "
-            "or decision_function, a function from rows to scores, or None and scores="
+            "without a model, X holds the scores, one per row; to watch features, give the "
+            "monitor a model, or pass scores= beside them"
         )
-    classes = model_classes(model)
-    if output.ndim == 2 and classes is not None:
-        output = output[:, classes.tolist().index(positive)]
-    return as_vector(output, "the model's score", len(table))
+    return positive_scores(X, classes, positive, "X, which holds the scores,")
 
 
 def _model_input(model: Model, X: Data, table: Table) -> Data:
     """Another library's model gets the rows as the user has them, for that is how it was fitted."""
     if isinstance(model, Estimator):
         return table
-    if is_frame(X):
+    by_names = hasattr(model, "feature_names_in_")
+    if is_frame(X) and (by_names or table._frame is not None):
         labels = {str(label): label for label in X.columns}
         by_name = table.named and all(name in labels for name in table.names)
         return X[[labels[name] for name in table.names]] if by_name else X
-    if hasattr(model, "feature_names_in_"):
+    if by_names:
         return table.to_frame()
-    return input_for(model, table) if isinstance(X, Table) else X
+    return input_for(model, table) if isinstance(X, Table) or table.named else X

@@ -8,6 +8,8 @@ from refimpl.reports.canvas import require_matplotlib
 from refimpl.reports.document import Grid, Heading, Picture, Preformatted, Report
 from refimpl.reports.latex import to_latex
 from refimpl.reports.markdown import to_markdown
+from refimpl.reports.monitoring import monitor_report
+from refimpl.reports.monitoring_windows import timeline_report
 from refimpl.reports.page import to_html
 from refimpl.reports.plots import (
     plot_benefit,
@@ -29,6 +31,7 @@ from refimpl.reports.plots import (
     plot_wrapper_path,
 )
 from refimpl.reports.ranking import ranking_report
+from refimpl.reports.stress import stress_report
 from refimpl.reports.study import study_report
 from refimpl.reports.text import to_text
 
@@ -38,6 +41,7 @@ __all__ = [
     "Picture",
     "Preformatted",
     "Report",
+    "monitor_report",
     "plot_benefit",
     "plot_cost_curve",
     "plot_critical_difference",
@@ -57,7 +61,9 @@ __all__ = [
     "plot_wrapper_path",
     "ranking_report",
     "require_matplotlib",
+    "stress_report",
     "study_report",
+    "timeline_report",
     "to_html",
     "to_latex",
     "to_markdown",

@@ -75,15 +75,22 @@ def _conclusion(result: MonitorReport) -> str:
     if result.doubts:
         words.append("The estimates of performance can't be trusted; the reasons are below.")
     elif result.estimates and result.assumption != "none":
-        kind = f"Assuming a {result.assumption} shift"
-        moves = [
-            f"{MEASURE_NAMES.get(name, name)} goes from {figure(e.validation)} to about "
-            f"{figure(e.value)}"
-            for name, e in result.estimates.items()
-            if name in ("prior", "precision", "recall", "benefit")
-        ]
-        words.append(f"{kind}, the {', '.join(moves[:-1])} and {moves[-1]}.")
+        words.append(_outlook(result))
     return " ".join(words)
+
+
+def _outlook(result: MonitorReport) -> str:
+    """The measures that have clearly moved. A shifted prior always moves itself and precision."""
+    always = ("prior", "precision") if result.assumption == "prior" else ()
+    moves = [
+        f"{MEASURE_NAMES.get(name, name)} from {figure(e.validation)} to about {figure(e.value)}"
+        for name, e in result.estimates.items()
+        if name in always or not e.low <= e.validation <= e.high
+    ]
+    kind = f"Assuming a {result.assumption} shift"
+    if not moves:
+        return f"{kind}, no measure of performance has clearly changed."
+    return f"{kind}, these have moved: {'; '.join(moves)}."
 
 
 def _where(result: MonitorReport) -> list[str]:
@@ -214,9 +221,9 @@ def _intervals(result: MonitorReport, ax: Any) -> None:
     for field, marker in (("validation", "|"), ("realised", "x")):
         if None not in (marks := [getattr(e, field) for e in shares.values()]):
             ax.plot(marks, range(len(marks)), marker, color="0.15", markersize=10, label=field)
-    ax.legend()
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
 
 
 def _picture(shift: Shift, caption: str) -> Picture:
-    height = 1.3 + 0.22 * min(shift.histograms.counts.shape[1], 20)
+    height = max(3.0, 1.3 + 0.25 * min(len(shift.histograms.categories), 14))
     return Picture(caption, lambda ax: plot_feature_shift(shift, ax=ax), (6.4, height))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from refimpl.core.errors import listing
 from refimpl.drift import Selection, StressResult, TippingPoint
 from refimpl.reports.document import Block, Grid, Heading, Picture, Report
@@ -133,7 +135,7 @@ def _tipping(
         * (_floor(result, choice) is None),
         Grid(header, rows, 3),
         f"The monitor compared {old:,} validation rows with {new:,} new ones (fewer where rows are "
-        f"dropped), at a false-alarm rate of {percent(result.alpha)}. More rows would warn earlier.",
+        f"dropped), at a false-alarm rate of {percent(result.alpha)}. More rows warn earlier.",
     ]
 
 
@@ -154,7 +156,9 @@ def _curves(result: StressResult, points: Sequence[TippingPoint], choice: Select
         )
     return [
         Heading(f"At severity {top:g}"),
-        f"Each model's {_label(choice.measure)}:",
+        f"Each model's {_label(choice.measure)}"
+        + " (a dash where the shift left only one class)" * bool(np.isnan(curves[..., -1]).any())
+        + ":",
         Grid(["shift", *result.models], rows),
         f"The measures of {choice.best}:",
         Grid(["shift", *map(_label, shown)], by_measure),

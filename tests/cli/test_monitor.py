@@ -59,6 +59,14 @@ def test_drift_exits_with_1_and_the_page_names_the_feature_as_text(capsys, tmp_p
     assert main(["monitor", "train.csv", "young.csv", *TREE, "--min-effect", "1"]) == 0
 
 
+def test_a_prior_shift_comes_with_its_corrected_threshold(capsys):
+    loans(6, prior=0.6).to_csv("recession.csv", index=False)
+    assert main(["monitor", "train.csv", "recession.csv", *TREE]) == 1
+    text = " ".join(capsys.readouterr().out.split())
+    assert "Assuming a prior shift, these have moved: share of positives" in text
+    assert "means what 0.5 meant before" in text
+
+
 def test_a_file_does_not_drift_from_itself(capsys):
     assert main(["monitor", "train.csv", "train.csv", *TREE]) == 0
     assert "left out 200 rows that the model was trained on" in capsys.readouterr().err

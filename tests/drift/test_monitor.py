@@ -12,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 
 from refimpl import Table
-from refimpl.core import InputError, NotFittedError
+from refimpl.core import InputError, NotFittedError, RefimplWarning
 from refimpl.costs import Benefits
 from refimpl.drift import Monitor
 from refimpl.drift.holdout import trained_on
@@ -89,6 +89,27 @@ def test_a_model_a_function_and_scores_beside_the_features_give_one_report():
         assert repr(monitor.check(new, scores=bayes(new))) == repr(first)
 
 
+def test_scores_may_come_as_a_column_for_each_class():
+    X, y = loans(0)
+    model = DecisionTree(max_depth=2).fit(X, y)
+    proba = model.predict_proba(X)
+    for scorer, rows in ((model.predict_proba, X), (None, proba), (None, proba[:, :1])):
+        auroc = Monitor(scorer).fit(rows, y).check(rows).estimates["auroc"].validation
+        assert auroc == pytest.approx(roc_auc_score(y == "bad", proba[:, 0]))
+
+
+def test_a_model_that_was_fitted_on_codes_gets_codes_from_a_frame_too():
+    X, y = loans(0)
+    table = Table.from_data(X.to_numpy(), names=list(X))
+    monitor = Monitor(LogisticRegression().fit(table.values, y)).fit(table, y)
+    assert monitor.check(X.iloc[:, ::-1]).pvalue == 1
+
+
+def test_scores_that_are_no_probabilities_need_a_threshold():
+    with pytest.warns(RefimplWarning, match="give threshold="):
+        Monitor().fit([300, 850], [0, 1])
+
+
 def test_of_three_classes_one_is_watched_against_the_rest():
     X, y = np.arange(90)[:, None], np.repeat(["a", "b", "c"], [40, 20, 30])
     model = DecisionTree(max_depth=1).fit(X, y)
@@ -151,9 +172,9 @@ X, y = [[1], [2], [3], [4]], ["a", "a", "a", "b"]
         (lambda tree: Monitor(tree).fit(X, y).check(X, ["A"] * 4), "y holds 'A'"),
         (lambda tree: Monitor(tree).fit(X, y).check(np.empty((0, 1))), "no rows"),
         (lambda tree: Monitor(tree).fit(X, y).follow(X, window=0), "window must be"),
-        (lambda tree: Monitor().fit(X, y), "holds the scores"),
+        (lambda tree: Monitor().fit([[1.0, 2.0]] * 4, y), "holds the scores"),
         (lambda tree: Monitor().fit([0.1, np.nan]), "NaN at position 1"),
-        (lambda tree: Monitor().fit(X, y, scores=[1, 2, 3, 4]).check(X), "as scores="),
+        (lambda tree: Monitor().fit(X, y, scores=[0, 0, 0, 1]).check(X), "as scores="),
         (lambda tree: Monitor(tree, benefits=Benefits(tp=[1, 2])).fit(X, y), "follow the rows"),
     ],
 )
