@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from refimpl import load_model, oracle
+import refimpl
+from refimpl import oracle
 from refimpl.cli import options, output
 from refimpl.core.errors import InputError, RefimplWarning
+from refimpl.data.tables import read_whole
 from refimpl.oracle.exact.signatures import KINDS
-from refimpl.oracle.own import FAST_PATH
 from refimpl.oracle.suite import description, document
 from refimpl.reports.text import printable
 
@@ -138,11 +139,16 @@ def _check(args: Namespace) -> int:
         raise InputError("say what to check, in one way: -- COMMAND, --python FILE or --self")
     if args.python and not args.python.endswith(".py"):
         raise InputError(f"--python needs a file that ends in .py, not {args.python}")
+    implementation: Any = args.program or Path(args.python or "")
+    if args.self:  # imported late, since it loads the whole package
+        from refimpl.oracle.own import FAST_PATH
+
+        implementation = FAST_PATH
     only = [name.strip() for names in args.only for name in names.split(",")]
     with output.progress("operations") as progress:
         warnings.simplefilter("ignore", RefimplWarning)  # the cases are odd on purpose
         verdict = oracle.check(
-            args.program or (FAST_PATH if args.self else Path(args.python)),
+            implementation,
             only=only,
             random=args.random,
             seed=args.seed,
@@ -161,8 +167,12 @@ def _check(args: Namespace) -> int:
 def _audit(args: Namespace) -> int:
     """Check a tree, or SMOTE's output, against the DATA that it was made from."""
     given = {} if args.tolerance is None else {"tolerance": args.tolerance}
-    tree = None if args.smote else _tree(args.result)
-    args.drop += [args.weights] if args.weights else []
+    tree = {} if args.smote else _tree(args.result)
+    # The other program chose the columns, so none is left out for looking like an id.
+    fields = read_whole(args.data, options.read_options(args)).fields
+    used = [j for j, f in enumerate(fields) if f.name in tree.get("features", [f.name])]
+    args.keep = [*args.keep, *used]
+    args.drop = [*args.drop, args.weights] if args.weights else args.drop
     data = options.read_data(args)
     if args.smote:
         new = options.read_second(args, args.result, data)
@@ -175,12 +185,10 @@ def _audit(args: Namespace) -> int:
     return int(not audit.ok)
 
 
-def _tree(path: str) -> Any:
+def _tree(path: str) -> dict[str, Any]:
     """A saved model of ours, or else a tree in the documented format."""
-    try:
-        return load_model(path)
-    except InputError:
-        return oracle.tree_document(path)
+    saved = Path(path).is_file() and b'"refimpl-model"' in Path(path).read_bytes()[:100]
+    return oracle.tree_document(refimpl.load_model(path) if saved else path)
 
 
 def _show(args: Namespace, text: object, result: dict[str, Any]) -> None:

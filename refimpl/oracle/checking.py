@@ -18,7 +18,7 @@ from refimpl.oracle.draws import random_case
 from refimpl.oracle.exact import OPERATIONS
 from refimpl.oracle.functions import Functions
 from refimpl.oracle.programs import PROTOCOL, Program
-from refimpl.oracle.shrinking import shrunk, size
+from refimpl.oracle.shrinking import shrunk
 from refimpl.oracle.suite import FLOAT32, Case, cases, named, nearest
 from refimpl.oracle.values import difference, shown
 from refimpl.oracle.verdict import Failure, Reply, Tally, Verdict
@@ -92,7 +92,7 @@ class _Run:
     hangs: int = 0
 
     def through(self, some: list[Case]) -> tuple[Tally, Failure | None]:
-        """Ask for each of one operation's cases, and shrink what fails."""
+        """Ask for each of one operation's cases, and shrink the first that fails."""
         tally, failures, hung = Tally(some[0].operation), [], self.hangs >= _MOST_HANGS
         for case in some:
             if hung or not self.is_fair(case):
@@ -109,12 +109,9 @@ class _Run:
                 tally.passed.append(case.id)
             hung = reply.outcome == "hang"
             self.hangs += hung
-        if not failures:
-            return tally, None
-        # The first case is the plainest, but another may start nearer to the smallest input.
-        failures = [failure for failure in failures if failure.case.answers] or failures
-        starts = {f.case.id: f for f in (failures[0], min(failures, key=_n_values))}
-        return tally, min(map(self.smallest, starts.values()), key=_n_values)
+        # Ordinary cases come before odd ones, and a wrong answer says more than a missed refusal.
+        failures.sort(key=lambda failure: not failure.case.answers)
+        return tally, self.smallest(failures[0]) if failures else None
 
     def smallest(self, failure: Failure) -> Failure:
         """The failure, with the smallest input that fails in the same manner."""
@@ -129,7 +126,7 @@ class _Run:
             return found[-1].smallest is case
 
         if failure.reply.outcome != "hang":
-            shrunk(failure.case, fails, self.seconds_to_shrink / 2)
+            shrunk(failure.case, fails, self.seconds_to_shrink)
         return found[-1]
 
     def is_fair(self, case: Case) -> bool:
@@ -146,10 +143,6 @@ class _Run:
         tolerance = FLOAT32 if self.precision == "float32" else case.tolerance
         faults = [difference(answer, reply.value, tolerance) for answer in case.answers]
         return faults[0] if all(faults) else None
-
-
-def _n_values(failure: Failure) -> int:
-    return size(failure.smallest.input)[0]
 
 
 def _chosen(only: list[str]) -> list[Case]:

@@ -11,6 +11,7 @@ from refimpl import costs, drift, ensembles, metrics, sampling, stats, trees, tu
 from refimpl.core.table import Table
 from refimpl.core.types import Array
 from refimpl.drift.choice import merit
+from refimpl.drift.histograms import binned
 from refimpl.oracle.tree_format import tree_document
 from refimpl.sampling.cleaning import in_tomek_link
 from refimpl.sampling.synthesis import synthesise
@@ -136,6 +137,9 @@ FAST_PATH: dict[str, Any] = {
     "kolmogorov_smirnov_pvalue": lambda a, b: stats.kolmogorov_smirnov(a, b).pvalue,
     "chi_square": lambda a, b: stats.chi_square_counts(a, b).statistic,
     "hellinger_distance": stats.hellinger_distance,
+    "binned_hellinger": lambda a, b: stats.hellinger_distance(
+        *binned("", a, b, None).histograms.counts
+    ),
     "kl_divergence": stats.kl_divergence,
     "expected_confusion": _expected_confusion,
     "estimate_prior": drift.estimate_prior,

@@ -44,7 +44,8 @@ class Program:
         request = {"id": self._asked, "operation": operation, "input": spelled(given)}
         line = self._exchange(process, json.dumps(request).encode() + b"\n")
         if line is None:
-            advice = "does it flush its output after each line, or loop for ever?"
+            advice = "does it flush its output after each line, or loop for ever? "
+            advice += "If it is only slow, raise the timeout"
             reply = Reply("hang", f"no reply within {self.timeout:g} seconds; {advice}")
         else:
             reply = _parsed(line, self._asked) if line else Reply("crash", _ending(process))

@@ -26,7 +26,7 @@ def shrunk(case: Case, fails: Callable[[Case], bool], seconds: float) -> Case:
         for given in _smaller(case.input, inputs):
             if time.monotonic() >= deadline:
                 return case
-            if repr(given) in tried or size(given) >= size(case.input):
+            if repr(given) in tried or _size(given) >= _size(case.input):
                 continue
             tried.add(repr(given))
             with suppress(Unspecified):
@@ -38,7 +38,7 @@ def shrunk(case: Case, fails: Callable[[Case], bool], seconds: float) -> Case:
             return case
 
 
-def size(given: Given) -> tuple[int, int, float]:
+def _size(given: Given) -> tuple[int, int, float]:
     """What shrinking lowers: the number of values, then their digits, then their magnitude."""
     leaves = _leaves(list(given.values()))
     digits = sum(len(repr(abs(v) if v == 0 else v).removesuffix(".0")) for v in leaves)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from refimpl.core.errors import listing
 from refimpl.oracle.suite import Case
 from refimpl.oracle.values import shown
 
@@ -97,9 +98,9 @@ class Verdict:
         return self.ok
 
     def __str__(self) -> str:
-        return "\n\n".join(
-            filter(None, [self._summary(), *self.problems, self._table()])
-        ) + "".join(f"\n\n{_story(failure)}" for failure in self.failures)
+        failed = {tally.operation: tally.failed for tally in self.tallies}
+        stories = [_story(failure, failed[failure.case.operation]) for failure in self.failures]
+        return "\n\n".join(filter(None, [self._summary(), *self.problems, self._table(), *stories]))
 
     def _summary(self) -> str:
         if not self.passed + self.failed:
@@ -121,7 +122,7 @@ class Verdict:
         return "\n".join(lines)
 
 
-def _story(failure: Failure) -> str:
+def _story(failure: Failure, failed: list[str]) -> str:
     case, smallest, reply = failure.case, failure.smallest, failure.reply
     lines = [f"{case.id} fails. That case hunts: {case.hunts}.", "  smallest failing input:"]
     lines += [f"    {name} = {shown(value)}" for name, value in smallest.input.items()]
@@ -132,4 +133,6 @@ def _story(failure: Failure) -> str:
         lines += [f"  fault:    {failure.reason}"]
     if reply.log:
         lines += ["  it printed:", *(f"    {line}" for line in reply.log.splitlines())]
+    if others := [id.partition("/")[2] for id in failed if id != case.id]:
+        lines += [f"  also fails: {listing(others, most=4)}"]
     return "\n".join([*lines, f"  repeat:   {failure.repeat}"])

@@ -67,6 +67,15 @@ def test_a_tree_is_audited_as_json_or_as_a_saved_model(run, tmp_path):
     assert code == 1 and json.loads(text)["findings"][0]["kind"] == "counts"
 
 
+def test_a_column_that_looks_like_an_id_keeps_its_position(run, tmp_path):
+    rows = [[i, i % 7] for i in range(60)]
+    y = [int(i >= 45) for i in range(60)]
+    lines = [f"{a},{b},{c}\n" for (a, b), c in zip(rows, y, strict=True)]
+    (tmp_path / "ids.csv").write_text("id,day,class\n" + "".join(lines))
+    (tmp_path / "tree.json").write_text(json.dumps(tree_document(DecisionTree().fit(rows, y))))
+    assert run("audit tree.json ids.csv")[0] == 0
+
+
 def test_smotes_output_is_audited(run, tmp_path):
     (tmp_path / "new.csv").write_text("age,home,w,class\n8.5,b,2,bad\n8.5,b,2.5,bad\n")
     code, text = run("audit --smote new.csv loans.csv")

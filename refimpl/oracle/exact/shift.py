@@ -86,6 +86,22 @@ def hellinger_distance(p: Vector, q: Vector) -> Fraction:
     return hellinger_between(p, q)
 
 
+@operation("cell[rows]", "cell[others]")
+def binned_hellinger(a: Vector, b: Vector) -> Fraction:
+    """The `hellinger_distance` of two samples' histograms, in bins made from their pooled ranks.
+
+    `B` is the square root of the shorter sample's length, rounded down, but from 2 to 20. If `N`
+    values are present in all, one whose midrank among them is `r` is in bin
+    `floor(B (r - 1/2) / N)`. Missing values have a bin of their own.
+    """
+    present = [value for value in a + b if value is not None]
+    n_bins = min(20, max(2, math.isqrt(min(len(a), len(b)))))
+    ranks = zip(present, midranks(present), strict=True)
+    place = {value: n_bins * (rank - Fraction(1, 2)) // len(present) for value, rank in ranks}
+    p, q = ([total(place.get(v, -1) == i for v in s) for i in range(-1, n_bins)] for s in (a, b))
+    return hellinger_between(p, q)
+
+
 @operation(*HISTOGRAMS)
 def kl_divergence(p: Vector, q: Vector) -> Fraction | float:
     """`sum p ln(p / q)`, after dividing each by its own sum, which is not 0.
