@@ -60,7 +60,8 @@ markdown_extensions:
       toc_depth: 2
   - pymdownx.arithmatex:
       generic: true
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
   - pymdownx.superfences
 
 nav:

@@ -41,8 +41,8 @@ class Study:
 
     Attributes:
         tables: Each table under its key: "1", "2a", "2b", "3", ...
-        scores: scores[data set][method][measure], the mean over the folds.
-        failures: failures[data set][method], the first error of a method that failed there.
+        scores: `scores[data set][method][measure]`, the mean over the folds.
+        failures: `failures[data set][method]`, the first error of a method that failed there.
         computed: The pieces that this run computed.
         reused: The pieces that it took from the store.
         cpu_seconds: The CPU time of both.
