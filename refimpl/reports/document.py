@@ -30,11 +30,12 @@ class Preformatted:
 
 @dataclass(frozen=True)
 class Picture:
-    """A plot, drawn by `draw(axes)` only in the formats that can show it."""
+    """A plot, drawn by `draw(axes)` in the formats that can show it. The others show `instead`."""
 
     caption: str
     draw: Callable[[Any], object]
     size: tuple[float, float] = (6.4, 4.0)
+    instead: Sequence["Block"] = ()
 
 
 Block = str | Heading | Grid | Preformatted | Picture

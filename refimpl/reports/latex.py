@@ -38,7 +38,7 @@ def _block(block: Block) -> str:
                 [r"\begin{flushleft}\ttfamily", "\\\\\n".join(boxes), r"\end{flushleft}"]
             )
         case Picture():
-            return ""
+            return "\n\n".join(map(_block, block.instead))
     return _escaped(paragraph(block))
 
 

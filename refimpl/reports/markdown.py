@@ -37,7 +37,7 @@ def _block(block: Block) -> str:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
             return "\n".join([f"{fence}text", *lines(block.text), fence])
         case Picture():
-            return ""
+            return "\n\n".join(map(_block, block.instead))
     text = _escaped(paragraph(block).strip()).replace(">", "&gt;")
     return re.sub(r"^(\d*)([-+.)])(?=[-\s]|$)", r"\1\\\2", text)  # or it would begin a list
 

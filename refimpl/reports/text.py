@@ -70,7 +70,7 @@ def _block(block: Block, width: int) -> str:
         case Preformatted():
             return "\n".join(lines(block.text))
         case Picture():
-            return ""
+            return "\n\n".join(_block(each, width) for each in block.instead)
     return _wrapped(block, width)
 
 

@@ -133,6 +133,13 @@ def test_the_page_runs_from_conclusion_to_command_and_holds_its_pictures():
     assert html == to_html(report, command="refimpl rank 'a&b.csv'", seed=0)
 
 
+@pytest.mark.parametrize("render", RENDERERS)
+def test_a_pictures_stand_in_is_shown_only_where_the_picture_is_not(render):
+    picture = Picture("drawn", lambda ax: ax, instead=["spelt out"])
+    shown = render(Report("", "", [picture]))
+    assert ("drawn" in shown, "spelt out" in shown) == (render is to_html, render is not to_html)
+
+
 def test_without_matplotlib_text_works_and_a_picture_says_what_to_install():
     program = """
 import sys

@@ -17,7 +17,6 @@ from refimpl.reports.plots.style import (
     GREY,
     GUIDE_LINE,
     INK,
-    RED,
     RING,
     dots,
     finish,
@@ -127,7 +126,7 @@ def plot_series(
             ax.fill_between(x, low, high, color=look["color"], alpha=0.15, linewidth=0)
     for place in marked:
         ax.axvline(place, color=FAINT, zorder=0)
-        ax.plot(place, 0.98, "v", color=RED, transform=ax.get_xaxis_transform())
+        ax.plot(place, 0.98, "v", color=INK, transform=ax.get_xaxis_transform())
     legend(ax)
     return finish(ax, xlabel, ylabel, grid="y")
 
