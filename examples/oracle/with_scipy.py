@@ -1,6 +1,7 @@
 """SciPy as an implementation: refimpl oracle check --python with_scipy.py
 
-Where one of its options brings it nearer to the definition, that option is set.
+Where one of its options brings it nearer to the definition, that option is set; but for
+Wilcoxon's permutation method, which takes seconds on 14 pairs.
 """
 
 import sys

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from refimpl.oracle import check
+from tests.oracle import statistical_slips
 from tests.oracle.slips import SLIPS, with_slip
 
 WRONG = [(function, name) for function, names in SLIPS.items() for name in names]
@@ -24,4 +25,4 @@ def test_the_fixed_cases_catch_each_slip(function, slip):
 
 
 def test_there_are_enough_slips():
-    assert len(WRONG) >= 30
+    assert len(WRONG) >= 30 and statistical_slips.wilcoxon in SLIPS
