@@ -1,4 +1,4 @@
-"""Write a leaf, and the search for a cut."""
+"""Write a leaf, and the search for a cut. You may use `trees.hellinger`."""
 
 import numpy as np
 

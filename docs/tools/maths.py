@@ -16,7 +16,8 @@ SPACING = [  # where TeX and the converter differ
     (r"(&#x000(?:3D|28|2C);</mo>)<mo>(?=&#x02212;)", r'\1<mo form="prefix">'),
     # Browsers treat text as mere space, and so would not space the + in TP + FN.
     (r"<mtext>([^<]*)</mtext>", r'<mi mathvariant="normal">\1</mi>'),
-    (r"<mo>&#x0002F;</mo>", "<mi>/</mi>"),
+    # A slash and the bars of |x| take no space.
+    (r'<mo(?: stretchy="false")?>(&#x0002F;|&#x0007C;)</mo>', r"<mi>\1</mi>"),
     # A logarithm stands apart from its neighbours, but not from its bracket.
     (
         r"<msub><mi>log</mi><mn>2</mn></msub>|(?<!<msub>)<mi>(ln|log|exp)</mi>",

@@ -39,13 +39,13 @@ def plot_decision_regions(
     y: Any,
     *,
     positive: Any = None,
-    threshold: float = 0.5,
+    threshold: float | None = 0.5,
     ax: Axes | None = None,
 ) -> Axes:
     """The rows, over a shade that deepens with a fitted model's probability of the positive class.
 
-    A line encloses where that is above `threshold`. Unless named or 1, the positive class is
-    the rarest.
+    A line encloses where that is above `threshold`, if there is one. Unless named or 1, the
+    positive class is the rarest.
 
     >>> from refimpl.trees import DecisionTree
     >>> X, y = [[0, 0], [0, 1], [1, 1]], [0, 0, 1]
@@ -60,9 +60,9 @@ def plot_decision_regions(
     p = np.asarray(proba)[:, column].sum(axis=1).reshape(_GRID, _GRID)
     ax = plot_rows(table, labels, ax=ax)
     extent = across[0], across[-1], up[0], up[-1]
-    shade: dict[str, Any] = {"cmap": "Oranges", "vmin": 0, "vmax": 2.2}
+    shade: dict[str, Any] = {"cmap": "Greys", "vmin": 0, "vmax": 2}
     ax.imshow(p, extent=extent, origin="lower", aspect="auto", interpolation="none", **shade)
-    if p.min() <= threshold < p.max():
+    if threshold is not None and p.min() <= threshold < p.max():
         ax.contour(across, up, p > threshold, [0.5], colors=INK, linewidths=0.8)
     return ax
 

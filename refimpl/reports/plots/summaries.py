@@ -95,7 +95,7 @@ def plot_critical_difference(
     foot = first_name + half + 0.3
     ax.plot([1, 1 + reach], [foot, foot], color=INK, linewidth=1.2, marker="|", markevery=1)
     ax.text(1, foot + 0.4, f"critical difference {reach:.2f}", va="top", fontsize=9)
-    ax.set(xlim=(1 - margin, k + margin), ylim=(foot + 1.2, 0), yticks=[])
+    ax.set(xlim=(1 - margin, max(k, 1 + reach) + margin), ylim=(foot + 1.2, 0), yticks=[])
     return _rank_scale(ax, k)
 
 
