@@ -4,6 +4,7 @@
 """
 
 import argparse
+import csv
 import gzip
 import tempfile
 import time
@@ -39,6 +40,9 @@ def tables(rows):
         "words": (words, {}),
         "mixed, 5% missing": (mixed.mask(rng.random(mixed.shape) < 0.05), {}),
         "semicolons, decimal commas": (normal.round(4), {"sep": ";", "decimal": ","}),
+        "mixed, words in quotes": (mixed, {"quoting": csv.QUOTE_NONNUMERIC}),
+        "4 decimals, parted by spaces": (normal.round(4), {"sep": " "}),
+        "exponents": (normal * 1e-9, {}),
     }
     return {name: (frame.assign(**label), style) for name, (frame, style) in frames.items()}
 
@@ -48,7 +52,7 @@ def beside_pandas(folder):
     for name, (frame, style) in tables(ROWS).items():
         frame.to_csv(file := folder / "table.csv", index=False, **style)
         works = partial(data.read, file), partial(pd.read_csv, file, **style)
-        ours, theirs = cpu_seconds(*works, repeats=5)
+        ours, theirs = cpu_seconds(*works, repeats=3)
         results[name] = {"seconds": ours, "pandas": theirs, "ratio": ours / theirs}
         print(f"{name:28} {ours:.2f} s, pandas {theirs:.2f} s: {ours / theirs:.1f}x")
     return results
@@ -56,10 +60,11 @@ def beside_pandas(folder):
 
 def growth(folder):
     results = []
-    frame = tables(10 * ROWS)["mixed, 5% missing"][0]
+    frame, file = tables(ROWS // 10)["mixed, 5% missing"][0], folder / "table.csv"
+    header, body = frame.to_csv(index=False).split("\n", 1)
     for rows in (ROWS // 10, ROWS, 10 * ROWS):
-        frame[:rows].to_csv(file := folder / "table.csv", index=False)
-        (seconds,) = cpu_seconds(partial(data.read, file), repeats=2)
+        file.write_text(f"{header}\n{body * (rows // len(frame))}")
+        (seconds,) = cpu_seconds(partial(data.read, file), repeats=1)
         tracemalloc.start()
         data.read(file)
         peak = tracemalloc.get_traced_memory()[1] / 1e6

@@ -1,7 +1,7 @@
 """The two slow steps of reading, done on arrays of bytes with no Python object for a cell.
 
-Each takes only the plain cases, for which it gives exactly what `csv` and `float` give, and
-leaves the rest to them.
+The arrays take only the plain cases, for which they give exactly what `csv` and `float` give.
+The rest are left to those.
 """
 
 import csv
@@ -46,22 +46,35 @@ def regular_columns(
     return ["\0".join(piece) for piece in pieces], rows
 
 
-def plain_decimals(text: str, mark: str) -> tuple[Floats, Bools]:
-    r"""The values of NUL-separated cells such as -12.5, and which cells were such. Others get NaN.
+def bare_numbers(text: str, mark: str) -> Floats:
+    r"""The values of NUL-separated cells such as -12.5 and 1e3. Other cells aren't finite.
 
-    >>> plain_decimals("-12.5\x001e3\x007", ".")
-    (array([-12.5,   nan,   7. ]), array([ True, False,  True]))
+    >>> bare_numbers("-12,5\x001e3\x00\x00$7", ",").tolist()
+    [-12.5, 1000.0, nan, nan]
     """
-    content = np.frombuffer(text.encode() + bytes(_LONGEST + 1), np.uint8)
-    ends = np.flatnonzero(content[:-_LONGEST] == 0)
+    content = text.encode() + bytes(_LONGEST + 1)
+    characters = np.frombuffer(content, np.uint8)
+    ends = np.flatnonzero(characters[:-_LONGEST] == 0)
     starts = np.append(0, ends[:-1] + 1)
     lengths = np.minimum(ends - starts, _LONGEST + 1).astype(np.uint8)
-    window = sliding_window_view(content, 8 * max(1, math.ceil(int(lengths.max()) / 8)))
+    window = sliding_window_view(characters, 8 * max(1, math.ceil(int(lengths.max()) / 8)))
     values = np.empty(len(starts))
     for first in range(0, len(starts), _BLOCK):
         block = slice(first, first + _BLOCK)
         values[block] = _decimals(window[starts[block]].T.copy(), lengths[block], ord(mark))
-    return values, ~np.isnan(values)
+    left = np.flatnonzero(np.isnan(values) & (lengths > 0))
+    if len(left) and "_" not in text and (mark == "." or "." not in text):
+        content = content if mark == "." else content.replace(b",", b".")
+        cells = map(content.__getitem__, map(slice, starts[left].tolist(), ends[left].tolist()))
+        values[left] = list(map(_float_or_nan, cells))
+    return values
+
+
+def _float_or_nan(cell: bytes) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
 
 
 def _decimals(characters: Array, lengths: Array, mark: int) -> Floats:

@@ -10,7 +10,7 @@ from itertools import compress, filterfalse, islice, repeat
 import numpy as np
 
 from refimpl.core.types import Bools, Floats
-from refimpl.data.bulk import plain_decimals
+from refimpl.data.bulk import bare_numbers
 from refimpl.data.sheet import GAP
 
 _OTHER = {".": ",", ",": "."}
@@ -18,9 +18,6 @@ _CURRENCY = "[$€£¥₹₩₽₺]"
 _PLAIN = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c\u2019\xa0\u202f\u2009", "---.,'   ")
 _GROUPING = {mark: str.maketrans(mark, ".", f"{other} '") for mark, other in _OTHER.items()}
 _EITHER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 has a meaning under either mark
-_SCIENTIFIC = {
-    mark: re.compile(rf"[-+]?\d++(?:[{mark}]\d*+)?(?:[eE][-+]?\d++)?") for mark in _OTHER
-}
 _NUMBER = {
     mark: re.compile(
         rf"""(?P<sign>[-+]?)
@@ -64,8 +61,6 @@ def parse_number(cell: str, mark: str = ".") -> tuple[float, str] | None:
     ((1234.5, '€'), (-0.12, '%'), None)
     """
     cell = (cell if cell.isascii() else cell.translate(_PLAIN)).strip()
-    if _SCIENTIFIC[mark].fullmatch(cell):
-        return float(cell.replace(mark, ".")), ""
     if cell.startswith("(") and cell.endswith(")"):
         cell = "-" + cell[1:-1]
     found = _NUMBER[mark].fullmatch(cell)
@@ -105,7 +100,8 @@ def parse_column(text: str, mark: str, missing: Collection[str]) -> Numerals:
 
     Cells in the commonest unit count. So do a bare 0, and bare numbers beside one currency.
     """
-    values, plain = plain_decimals(text, mark)
+    values = bare_numbers(text, mark)
+    plain = np.isfinite(values)
     others = _cells_at(text, ~plain)
     blanks = {cell for cell in set(others) if cell.strip() in missing}
     parsed = {c: parse_number(c, mark) for c in dict.fromkeys(others) if c not in blanks}
@@ -146,11 +142,11 @@ def _cells_at(text: str, rows: Bools) -> list[str]:
 
 
 def _vote(cells: Sequence[str]) -> str:
-    """The mark of most of the first 20 cells that allow only one; failing those, both or none."""
+    """The commoner mark in the first seven cells that allow only one; else both or none."""
     clear = (cell for cell in filterfalse(_EITHER.fullmatch, cells) if "." in cell or "," in cell)
     readings = ((parse_number(cell, "."), parse_number(cell, ",")) for cell in clear)
     marks = ("." * bool(a) + "," * bool(b) for a, b in readings if a != b)
-    votes = Counter(islice(marks, 20))
+    votes = Counter(islice(marks, 7))
     if votes["."] or votes[","]:
         return "." if votes["."] >= votes[","] else ","
     return ".," if votes or any(map(_EITHER.fullmatch, cells)) else ""

@@ -93,7 +93,7 @@ def _decoded(content: bytes, given: str | None, notes: Notes) -> str:
         if given:
             text.encode()  # a few codecs can yield half characters
     except UnicodeDecodeError as error:
-        line = content[: error.start].decode(encoding, errors="replace").count("\n") + 1
+        line = content.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"line {line} is not {encoding} text; if the file is neither cut off nor binary, "
             "name its encoding with --encoding"

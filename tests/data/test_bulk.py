@@ -3,40 +3,41 @@
 import csv
 import io
 import math
-import re
 from decimal import Decimal
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refimpl.data.bulk import plain_decimals, regular_columns
+from refimpl.data.bulk import bare_numbers, regular_columns
+
+
+def as_float_reads(cell):
+    try:
+        return float(cell).hex()
+    except ValueError:
+        return "nan"
 
 
 def assert_as_float_reads(cells):
-    values, plain = plain_decimals("\0".join(cells), ".")
-    assert np.isnan(values[~plain]).all()
-    taken = [cell for cell, done in zip(cells, plain, strict=True) if done]
-    assert all(re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", cell, re.ASCII) for cell in taken)
-    assert [value.hex() for value in values[plain].tolist()] == [float(c).hex() for c in taken]
-    return plain
+    values = bare_numbers("\0".join(cells), ".").tolist()
+    assert [value.hex() for value in values] == list(map(as_float_reads, cells))
 
 
 def test_worked_cells():
-    values, plain = plain_decimals("\0".join(["-12,5", "+3", ",25", "1,2,3", "", "-", "4x"]), ",")
-    assert values[:3].tolist() == [-12.5, 3, 0.25]
-    assert plain.tolist() == [True] * 3 + [False] * 4
+    values = bare_numbers("\0".join(["-12,5", "+3", ",25", "1,5e2", "1,2,3", "", "-", "4x"]), ",")
+    np.testing.assert_array_equal(values, [-12.5, 3, 0.25, 150] + [np.nan] * 4)
 
 
 @given(st.lists(st.text("0123456789" * 3 + ".-+e é", max_size=26), min_size=1))
-def test_any_cells_are_read_as_float_reads_them_or_left(cells):
+def test_any_cells_are_read_as_float_reads_them(cells):
     assert_as_float_reads(cells)
 
 
 def test_seventeen_digits_keep_every_bit():
     rng = np.random.default_rng(0)
     numbers = rng.normal(size=30_000) * 10.0 ** rng.integers(-2, 12, 30_000)
-    assert assert_as_float_reads(list(map(repr, numbers.tolist()))).mean() > 0.99
+    assert_as_float_reads(list(map(repr, numbers.tolist())))
 
 
 def test_cells_close_to_half_way_between_two_floats_and_to_powers_of_two():
@@ -45,7 +46,7 @@ def test_cells_close_to_half_way_between_two_floats_and_to_powers_of_two():
     halves = [(Decimal(x) + Decimal(math.nextafter(x, math.inf))) / 2 for x in numbers]
     cells = [f"{half:f}"[:length] for half in halves for length in range(17, 26)]
     cells += [str(2**53 + 1), str(2**64), str(2**64 + 5), "9" * 19, "9" * 23, "-0", "0" * 23]
-    assert assert_as_float_reads(cells + [cell[:-1] + "9" for cell in cells]).any()
+    assert_as_float_reads(cells + [cell[:-1] + "9" for cell in cells])
 
 
 CELL = st.sampled_from(

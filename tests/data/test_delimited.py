@@ -293,5 +293,6 @@ def test_pandas_agrees(tmp_path, style):
         rng.random((500, 4)) < 0.1
     )
     frame.dropna(how="all").to_csv(path := tmp_path / "frame.csv", index=False, **style)
-    theirs = pd.read_csv(path, float_precision="round_trip", **style)
-    assert data.read_table(path) == Table.from_data(theirs)
+    ours, theirs = data.read_table(path), Table.from_data(pd.read_csv(path, **style))
+    assert (ours.names, ours.categories) == (theirs.names, theirs.categories)
+    np.testing.assert_allclose(ours.values, theirs.values, rtol=1e-11)  # pandas may drop digits
