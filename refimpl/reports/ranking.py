@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations
 from typing import Any
 
@@ -207,7 +207,7 @@ def _diagrams(ranking: Ranking) -> list[Block]:
         "The axis is the mean rank, and the last line is Nemenyi's critical difference at 95%. A "
         "bar [==] joins methods that are closer than that. Close cases can differ from the ticks."
     )
-    return [diagram_picture(ranking), Preformatted(diagram(ranking)), key]
+    return [replace(diagram_picture(ranking), instead=[Preformatted(diagram(ranking)), key])]
 
 
 def _shown_pairs(ranking: Ranking) -> list[Pair]:

@@ -11,6 +11,15 @@ from refimpl.reports.document import Block, Grid, Heading, Report
 from refimpl.reports.ranking import ranking_facts
 from refimpl.reports.study_tables import table_blocks
 
+_THESES = {
+    "1": "a Hellinger tree beats C4.5 and CART, and needs no sampling",
+    "2a": "bagging beats single Hellinger trees, sampled or not",
+    "2b": "boosting beats single information-gain trees, sampled or not",
+    "3": "Hellinger bagging beats information-gain bagging",
+    "4": "Hellinger bagging is no worse on balanced data",
+    "5a": "Hellinger bagging is the best of all",
+    "5c": "sampling lowers the cost of errors",
+}
 _READING = (
     "Rank and score are means over the data sets, and rank 1 is best. A tick marks a method that "
     "is significantly worse than the best, with Holm's adjustment for all pairs. The talk's mean "
@@ -73,7 +82,8 @@ def _conclusion(study: Study) -> str:
     sentences = []
     for verdict in (REPRODUCED, SAME_DIRECTION, CONTRADICTED):
         if keys := [key for key, found in study.verdicts.items() if found == verdict]:
-            sentences.append(f"{verdict.capitalize()}: {_tables(keys)}.")
+            claims = "; ".join(f"that {_THESES[key]} (table {key})" for key in keys)
+            sentences.append(f"{verdict.capitalize()}: {claims}.")
     if weak := [key for key, table in study.tables.items() if table.powerless]:
         sentences.append(f"Too few data sets for any claim to be significant: {_tables(weak)}.")
     for table in study.tables.values():
