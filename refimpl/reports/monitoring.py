@@ -120,7 +120,7 @@ def _step_1(result: MonitorReport) -> list[Block]:
         f"The scores {verdict}. Their Hellinger distance is {figure(score.hellinger)}, where "
         f"chance gives up to {figure(score.noise)}, which leaves an effect of "
         f"{figure(score.effect)}.",
-        *([Grid(["change", "statistic", "p-value"], rows)] if rows else []),
+        *([Grid(["change", "statistic", "p-value, uncorrected"], rows)] if rows else []),
         _picture(score, "The model's scores, before and after."),
     ]
 

@@ -36,7 +36,7 @@ def _conclusion(result: Timeline) -> str:
     words = (
         f"Drift was found in {len(alarms)} of {len(result.windows)} windows, first in the one that "
         f"starts at row {alarms[0]:,}. It was most often greatest in "
-        f"{worst.most_common(1)[0][0]!r}, and reached the model's scores in {reached}."
+        f"{worst.most_common(1)[0][0]!r}, and reached the model's scores in {reached or 'none'}."
     )
     if doubted := sum(not window.trusted for window in result.windows):
         words += f" The estimates of performance can't be trusted in {doubted}."
@@ -75,7 +75,7 @@ def _drift(result: Timeline) -> list[Block]:
 
     return [
         Heading("Drift"),
-        Picture("The size of the shift in each window. A triangle is an alarm.", draw),
+        Picture("The size of the shift in each window. A mark at the top is an alarm.", draw),
         Grid(["from row", "drift", "worst", "feature effect", "score effect", "p-value"], rows, 3),
     ]
 
@@ -91,16 +91,16 @@ def _outlook(result: Timeline) -> list[Block]:
             figure(e.value) + ("" if e.realised is None else f" ({figure(e.realised)})")
             for e in map(w.estimates.__getitem__, names)
         ]
-        rows.append([f"{start + 1:,}", str(w.assumption), "no" if w.doubts else "yes", *cells])
+        rows.append([f"{start + 1:,}", str(w.assumption), "yes" if w.doubts else "no", *cells])
     counts = Counter(name for w in result.windows for name in w.doubts)
     first = {name: text for w in reversed(result.windows) for name, text in w.doubts.items()}
     return [
         Heading("Performance"),
         f"Estimated without labels, for the positive class {result.windows[0].positive!r}."
         + " What the labels show is in brackets." * (estimates["prior"].realised is not None),
-        Grid(["from row", "shift", "trust", *names], rows, 3),
+        Grid(["from row", "shift", "doubt", *names], rows, 3),
         *(
-            f"Doubted in {n} of the windows. In the first: {first[name]}"
+            f"Doubted in {n} of the windows. For example: {first[name]}"
             for name, n in counts.items()
         ),
         *(_picture(result, name) for name in names),

@@ -6,6 +6,7 @@ import numpy as np
 
 from refimpl.core.errors import listing
 from refimpl.drift import Selection, StressResult, TippingPoint
+from refimpl.drift.tipping import LOWER_IS_BETTER
 from refimpl.reports.document import Block, Grid, Heading, Picture, Report
 from refimpl.reports.monitoring import MEASURE_NAMES, figure, percent, pvalue
 from refimpl.reports.plots import plot_degradation
@@ -36,11 +37,13 @@ def stress_report(
         f"folds. The positive class is {result.positive!r}, and the scenarios that need a feature "
         f"act on {result.feature!r}."
     )
-    blocks = [setting, *_choice(result, choices), *_tipping(result, points, choices[0])]
-    blocks += _curves(result, points, choices[0])
-    return Report(
-        title, f"{_advice(choices[0])} {_fragility(result, points, choices[0])}".strip(), blocks
-    )
+    choice = choices[0]
+    danger, weakest = _fragility(result, points, choice)
+    pictures = {name: _picture(result, points, choice, name) for name in result.scenarios}
+    blocks: list[Block] = [setting, *([pictures.pop(weakest)] if weakest else [])]
+    blocks += [*_choice(result, choices), *_tipping(result, points, choice)]
+    blocks += [*_ends(result, choice), *pictures.values()]
+    return Report(title, f"{_advice(choice)} {danger}".strip(), blocks)
 
 
 def _label(measure: str) -> str:
@@ -61,23 +64,45 @@ def _floor(result: StressResult, choice: Selection) -> float | None:
     return result.floor if choice.measure == result.measures[0] else None
 
 
-def _fragility(result: StressResult, points: Sequence[TippingPoint], choice: Selection) -> str:
+def _fragility(
+    result: StressResult, points: Sequence[TippingPoint], choice: Selection
+) -> tuple[str, str | None]:
+    """Where the chosen model is weakest, in words, and the scenario that they name."""
     if (floor := _floor(result, choice)) is None:
-        return ""
+        return _worst_scenario(result, choice)
     falls = [
         (p.below_floor, p)
         for p in points
         if p.model == choice.best and p.scenario in choice.scenarios and p.below_floor is not None
     ]
     if not falls:
-        return f"It stays within the floor of {floor:g} in every scenario that counts."
+        return f"It stays within the floor of {floor:g} in every scenario that counts.", None
     at, first = min(falls, key=lambda fall: fall[0])
     if at == 0:
-        return f"It fails the floor of {floor:g} even without a shift, under {first.scenario}."
+        words = f"It fails the floor of {floor:g} even without a shift, under {first.scenario}."
+        return words, first.scenario
     words = f"It first fails the floor of {floor:g} under {first.scenario}, at severity {at:.2f}."
     if late := [p.scenario for at, p in falls if p.warning is None or p.warning > at]:
-        return f"{words} The monitor would not have warned in time of {listing(late, 9)}."
-    return f"{words} The monitor would have warned in time of every such fall."
+        words += f" The monitor would not have warned in time of {listing(late, 9)}."
+        return words, first.scenario
+    return f"{words} The monitor would have warned in time of every such fall.", first.scenario
+
+
+def _worst_scenario(result: StressResult, choice: Selection) -> tuple[str, str | None]:
+    curves = result.curves(choice.measure)[result.models.index(choice.best)]
+    sign = -1 if choice.measure in LOWER_IS_BETTER else 1
+    ends = [
+        (sign * (curve[-1] - curve[0]), name, curve[0], curve[-1])
+        for name, curve in zip(result.scenarios, curves, strict=True)
+        if name in choice.scenarios and sign * (curve[-1] - curve[0]) < 0
+    ]
+    if not ends:
+        return "", None
+    _, name, clean, shifted = min(ends)
+    return (
+        f"It loses most under {name}: its {_label(choice.measure)} goes from {figure(clean)} to "
+        f"{figure(shifted)} at severity {result.severities[-1]:g}."
+    ), name
 
 
 def _choice(result: StressResult, choices: Sequence[Selection]) -> list[Block]:
@@ -139,7 +164,7 @@ def _tipping(
     ]
 
 
-def _curves(result: StressResult, points: Sequence[TippingPoint], choice: Selection) -> list[Block]:
+def _ends(result: StressResult, choice: Selection) -> list[Block]:
     curves, top = result.curves(choice.measure), result.severities[-1]
     clean = next((s for s, name in enumerate(result.scenarios) if name != "mnar"), None)
     rows = [["none", *map(figure, curves[:, clean, 0])]] if clean is not None else []
@@ -162,14 +187,17 @@ def _curves(result: StressResult, points: Sequence[TippingPoint], choice: Select
         Grid(["shift", *result.models], rows),
         f"The measures of {choice.best}:",
         Grid(["shift", *map(_label, shown)], by_measure),
-        *(_picture(result, points, choice, s) for s in range(len(result.scenarios))),
     ]
 
 
 def _picture(
-    result: StressResult, points: Sequence[TippingPoint], choice: Selection, s: int
+    result: StressResult, points: Sequence[TippingPoint], choice: Selection, scenario: str
 ) -> Picture:
-    scenario, label, floor = result.scenarios[s], _label(choice.measure), _floor(result, choice)
+    s, label, floor = (
+        result.scenarios.index(scenario),
+        _label(choice.measure),
+        _floor(result, choice),
+    )
     curves = dict(zip(result.models, result.curves(choice.measure)[:, s], strict=True))
     tips = {p.model: p.severity for p in points if p.scenario == scenario}
     return Picture(

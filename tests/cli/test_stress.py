@@ -25,10 +25,11 @@ def test_label_noise_is_shown_but_has_no_say(capsys):
     assert "fails the floor of 0.99 even without a shift" in text
 
 
-def test_the_page_has_a_picture_for_each_scenario(tmp_path):
+def test_the_page_has_a_picture_for_each_scenario(tmp_path, capsys):
     page = tmp_path / "page.html"
     assert main([*QUICK, "--scenarios", "mnar,label_noise", "--html", str(page)]) == 0
     assert page.read_text(encoding="utf-8").count("<figure") == 2
+    assert "It loses most under label_noise" in " ".join(capsys.readouterr().out.split())
 
 
 @pytest.mark.parametrize(
