@@ -1,0 +1,235 @@
+"""The monitor on real data: false alarms, power, estimates without labels, streams and speed.
+
+Each set's model is fitted once, on a third of its rows. Every run then draws its validation rows
+and its new rows from the rest. Sets that the given folders lack are passed over.
+"""
+
+import numpy as np
+from harness import argument_parser, cpu_seconds, store
+from scipy.stats import ks_2samp
+
+from refimpl import Table, data
+from refimpl.drift import Monitor, covariate_shift, mar, prior_shift
+from refimpl.drift.histograms import telling_feature
+from refimpl.drift.scenarios import built_in
+from refimpl.ensembles import HellingerForest
+from refimpl.tuning.maps import isotonic_map
+
+# set: the sizes (validation rows, new rows) at which it is split, 60 times each
+UNSHIFTED = {
+    "german": [(100, 100), (300, 300), (500, 100)],
+    "sick": [(100, 100), (1000, 1000), (2400, 100), (100, 2400)],
+    "adult": [(100, 100), (5000, 100), (100, 5000), (5000, 5000)],
+    "oil": [(100, 100), (300, 300)],
+    "breast-w": [(100, 100), (200, 200)],
+    "solar-flare": [(100, 100), (600, 100)],
+    "seismic-bumps": [(100, 100), (1500, 100)],
+    "mammography": [(5000, 100), (2500, 2500)],
+}
+BIASED = ("pima", "oil", "satimage", "german", "sick")
+STREAMS = ("electricity", "noaa-weather", "beijing-pm25")
+SEVERITIES = (0.05, 0.1, 0.25, 0.5, 0.75)
+MEASURES = ("prior", "accuracy", "precision", "recall", "f_measure", "auroc")
+BAD = 0.05
+
+
+def forest(X, y):
+    return HellingerForest(n_estimators=50, random_state=0).fit(X, y)
+
+
+class Pool:
+    """A fitted model, and the rows that it has not seen, with their scores."""
+
+    def __init__(self, X, y, hidden=()):
+        self.rng = np.random.default_rng(0)
+        train, rest = np.split(self.rng.permutation(len(y)), [len(y) // 3])
+        self.model = forest(X.drop(hidden)[train], y[train])
+        self.X, self.y = X[rest], y[rest]
+        self.scores = self.model.predict_proba(self.X.drop(hidden))[:, 1]
+
+    def split(self, n=None, m=None):
+        n = n or len(self.y) // 2
+        rows = self.rng.permutation(len(self.y))
+        assert n + (m or 1) <= len(rows)
+        return rows[:n], rows[n:][:m]
+
+    def monitor(self, rows, labelled=False):
+        y = self.y[rows] if labelled else None
+        return Monitor(random_state=self.rng).fit(self.X[rows], y, scores=self.scores[rows])
+
+    def check(self, old, new, labelled=False):
+        y = self.y[new] if labelled else None
+        return self.monitor(old, labelled).check(self.X[new], y, scores=self.scores[new])
+
+    def kept(self, inject, rows, column=0, **options):
+        """The rows that an injector keeps, so that their scores needn't be worked out again."""
+        numbered = np.column_stack([self.X.values[rows, column], rows])
+        return inject(numbered, self.y[rows], random_state=self.rng, **options)[0][:, 1].astype(int)
+
+
+def false_alarms(pools):
+    return [
+        {"set": name, "rows": sizes, "runs": 60, "alarms": sum(alarms)}
+        for name, pool in pools.items()
+        for sizes in UNSHIFTED.get(name, ())
+        if (alarms := [pool.check(*pool.split(*sizes)).drifted for _ in range(60)])
+    ]
+
+
+def false_alarms_in_windows(pool, runs=100):
+    alarms = 0
+    for _ in range(runs):
+        old, new = pool.split(1000, 1000)
+        alarms += pool.monitor(old).follow(pool.X[new], scores=pool.scores[new], window=100).drifted
+    return {"runs": runs, "alarms": alarms}
+
+
+def top_quarter(pool, runs=60):
+    """Each run biases a feature drawn from the numeric ones that have at least ten values."""
+    distinct = np.array([len(np.unique(column)) for column in pool.X.values.T])
+    found = []
+    for j in pool.rng.choice(np.flatnonzero(~pool.X.nominal & (distinct >= 10)), runs):
+        old, new = pool.split()
+        report = pool.check(old, pool.kept(mar, new, j, feature=0, severity=0.25))
+        found.append(
+            [report.drifted, report.features[0].index == j, report.fracture.pvalue <= 0.05]
+        )
+    return {"runs": runs} | means(["detected", "first", "kruskal_wallis"], found)
+
+
+def power(X, y, pool, runs=10):
+    """The share of runs with an alarm, at 250 against 250 rows before any are dropped."""
+    j = telling_feature(X, y)
+    blind, shares = Pool(X, y, hidden=[j]), {}
+    for name, inject in built_in(j, True).items():
+        model, alarms = (blind if name == "mnar" else pool).model, []
+        for _ in range(runs):
+            old, new = pool.split(250, 250)
+            monitor = Monitor(model, random_state=0).fit(pool.X[old])
+            shifted = [
+                inject(pool.X[new], pool.y[new], severity=severity, random_state=pool.rng)[0]
+                for severity in SEVERITIES
+            ]
+            alarms.append([monitor.check(rows).drifted for rows in shifted])
+        shares[name] = np.mean(alarms, axis=0).tolist()
+    return shares
+
+
+def without_labels(pool, runs=60):
+    prior, j = pool.y.mean(), telling_feature(pool.X, pool.y)
+    shifts = {
+        "none": lambda rows: rows,
+        "prior x0.25": lambda rows: pool.kept(prior_shift, rows, prior=prior / 4),
+        "prior x2": lambda rows: pool.kept(prior_shift, rows, prior=prior * 2),
+        "covariate": lambda rows: pool.kept(covariate_shift, rows, j, feature=0, severity=0.5),
+        "mar": lambda rows: pool.kept(mar, rows, j, feature=0),
+    }
+    return {name: estimates(pool, shift, runs) for name, shift in shifts.items()}
+
+
+def estimates(pool, shift, runs):
+    found = []
+    for _ in range(runs):
+        old, new = pool.split()
+        report = pool.check(old, new := shift(new), labelled=True)
+        scores, precision = pool.scores[new], report.estimates["precision"]
+        calibrated = isotonic_map(pool.y[old], pool.scores[old])(scores[scores > 0.5])
+        guesses = [
+            precision.value,
+            calibrated.mean() if len(calibrated) else 0,
+            precision.validation,
+        ]
+        errors = [abs(guess - precision.realised) for guess in guesses]
+        covered = [covers(report.estimates[measure]) for measure in MEASURES]
+        width = precision.high - precision.low
+        found.append([*errors, width, report.assumption == "prior", *covered])
+    names = ["error", "plain", "validation", "width", "prior_assumed"]
+    return {"runs": runs} | means(names + [f"covers_{measure}" for measure in MEASURES], found)
+
+
+def stream(X, y):
+    """Train on the first fifth, validate on the second, and follow the rest in windows of 1,000."""
+    X, fifth = X.drop({"year"} & set(X.names)), len(y) // 5
+    monitor = Monitor(forest(X[:fifth], y[:fifth]), random_state=0)
+    monitor.fit(X[fifth : 2 * fifth], y[fifth : 2 * fifth])
+    windows = monitor.follow(X[2 * fifth :], y[2 * fifth :], window=1000).windows
+    doubted = np.array([bool(set(w.doubts) - {"contradicted"}) for w in windows])  # without labels
+    result = {"windows": len(windows), "drifted": sum(w.drifted for w in windows)}
+    for measure in ("accuracy", "precision", "auroc"):
+        each = [
+            w.estimates[measure] for w in windows if not np.isnan(w.estimates[measure].realised)
+        ]
+        rows = [
+            [abs(e.value - e.realised), abs(e.validation - e.realised), covers(e)] for e in each
+        ]
+        result[measure] = means(["error", "validation", "covers"], rows)
+    bad = np.array([abs((e := w.estimates["accuracy"]).value - e.realised) > BAD for w in windows])
+    counts = {"bad": bad, "bad_doubted": bad & doubted, "good_doubted": ~bad & doubted}
+    return result | {name: int(mask.sum()) for name, mask in counts.items()}
+
+
+def speed():
+    """One check with estimates, of 10,000 against 10,000 rows by 50 columns."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(22_000, 50))
+    y = X[:, :3].sum(axis=1) + rng.normal(size=len(X)) > 2
+    model, results = HellingerForest(random_state=0).fit(X[20_000:], y[20_000:]), {}
+    for name, values in {"no shift": X, "all shifted": X + 0.2, "tied": X.round(1)}.items():
+        old, new = (values if name == "tied" else X)[:10_000], values[10_000:20_000]
+        monitor = Monitor(model, random_state=0).fit(old, y[:10_000])
+        scores = model.predict_proba(new)[:, 1]
+        seconds = cpu_seconds(
+            lambda monitor=monitor, new=new: monitor.check(new),
+            lambda monitor=monitor, new=new, scores=scores: monitor.check(new, scores=scores),
+            lambda old=old, new=new: list(map(ks_2samp, old.T, new.T)),
+        )
+        results[name] = dict(zip(["with_forest", "given_scores", "scipy"], seconds, strict=True))
+    return results
+
+
+def covers(estimate):
+    return estimate.low <= estimate.realised <= estimate.high
+
+
+def means(names, rows):
+    return dict(zip(names, np.mean(rows, axis=0).round(4).tolist(), strict=True))
+
+
+def named_sets(folders):
+    """The sets that some experiment names, with True for the rarer class."""
+    files = {file.name.split(".")[0]: file for folder in folders for file in folder.iterdir()}
+    sets = {}
+    for name in dict.fromkeys([*UNSHIFTED, *BIASED, "phoneme", *STREAMS]):
+        if name in (files or data.names()):
+            X, y = data.read(files[name]) if files else data.load(name)
+            classes, counts = np.unique(y, return_counts=True)
+            sets[name] = Table.from_data(X), y == classes[counts.argmin()]
+    return sets
+
+
+def experiments(sets):
+    pools = {name: Pool(*sets[name]) for name in sets if name not in STREAMS}
+
+    def among(*names):
+        return [name for name in names if name in sets]
+
+    yield "speed", speed()
+    yield "top_quarter", {name: top_quarter(pools[name]) for name in among(*BIASED)}
+    yield "without_labels", {n: without_labels(pools[n]) for n in among("phoneme", "satimage")}
+    yield "streams", {name: stream(*sets[name]) for name in among(*STREAMS)}
+    yield "false_alarms", false_alarms(pools)
+    yield "windows", {name: false_alarms_in_windows(pools[name]) for name in among("sick")}
+    yield "severities", SEVERITIES
+    yield "power", {n: power(*sets[n], pools[n]) for n in among("pima", "german", "sick")}
+
+
+if __name__ == "__main__":
+    args = argument_parser(__doc__).parse_args()
+    results = {}
+    for name, result in experiments(named_sets(args.folders)):
+        results[name] = result
+        print(name, flush=True)
+        for line in result.items() if isinstance(result, dict) else result:
+            print("  ", line, flush=True)
+    if args.store:
+        store("drift", results, peers=["scipy"])
