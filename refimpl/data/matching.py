@@ -124,6 +124,11 @@ def _feature(reader: FieldReader, j: int, like: Table, k: int) -> Field:
         if like.nominal[k]
         else reader.numbers(j)
     )
+    if not like.nominal[k] and "%" in reader.sheet.texts[j]:
+        reader.notes.warn(
+            f"column {field.name!r} holds percentages, so 12% is read as 0.12; check that the "
+            "first table had them on that scale"
+        )
     if np.isnan(field.values).all() and len(field.values) > 1:
         reader.notes.warn(f"column {field.name!r} is empty")
     return replace(field, name=like.names[k])

@@ -57,6 +57,11 @@ def test_kinds_come_from_the_first_file(second):
     assert second("flag\nTRUE\n", "flag,class\nfalse,p\ntrue,q\n").X.values.tolist() == [[1]]
 
 
+def test_percentages_may_be_on_another_scale_than_the_first_file(second):
+    result = second("amount,rate,home,town\n700,1.5%,rent,Köln\n")
+    assert cells(result.X)["rate"] == [0.015] and warned(result, "'rate'", "scale")
+
+
 def test_new_categories_get_new_codes_and_a_warning(second):
     content = "amount,rate,home,town\n1,1,boat,Köln\n1,1,Rent,Köln\n"
     result = second(content)
