@@ -18,6 +18,8 @@ SPACING = [  # where TeX and the converter differ
     (r"<mtext>([^<]*)</mtext>", r'<mi mathvariant="normal">\1</mi>'),
     # A slash and the bars of |x| take no space.
     (r'<mo(?: stretchy="false")?>(&#x0002F;|&#x0007C;)</mo>', r"<mi>\1</mi>"),
+    # The font's prime is raised already, and as a superscript would shrink to a speck.
+    (r"<msup>(<mi>[^<]*</mi><mi>&#x02032;</mi>)</msup>", r"<mrow>\1</mrow>"),
     # A logarithm stands apart from its neighbours, but not from its bracket.
     (
         r"<msub><mi>log</mi><mn>2</mn></msub>|(?<!<msub>)<mi>(ln|log|exp)</mi>",
