@@ -26,15 +26,15 @@ def samme_round(weights: Any, wrong: Any, n_classes: int = 2) -> tuple[float, fl
     (0.25, 1.0986, [0.1667, 0.1667, 0.1667, 0.5])
     """
     wrong, K = np.asarray(wrong, dtype=bool), whole_number(n_classes, "n_classes")
-    D = shares(as_weights(weights, len(wrong)))
-    error, right = float(D[wrong].sum()), float(D[~wrong].sum())
+    w = shares(as_weights(weights, len(wrong)))
+    error, right = float(w[wrong].sum()), float(w[~wrong].sum())
     if error == 0:
-        return error, math.inf, D
+        return error, math.inf, w
     if error >= 1 - 1 / K - TOLERANCE:
-        return error, 0.0, D
+        return error, 0.0, w
     vote = math.log(right) - math.log(error) + math.log(K - 1)
     # Scaled to sum to 1, that leaves the wrong rows (K - 1)/K of the weight, and the others 1/K.
-    return error, vote, D / np.where(wrong, error * K / (K - 1), right * K)
+    return error, vote, w / np.where(wrong, error * K / (K - 1), right * K)
 
 
 class AdaBoost(Booster):

@@ -28,7 +28,7 @@ def out_of_bag_mean(probas: Iterable[Any], counts: Iterable[Any]) -> Floats:
     >>> out_of_bag_mean([[[0.9, 0.1], [0.5, 0.5]], [[0.7, 0.3], [0, 1]]], [[0, 2], [0, 2]]).tolist()
     [[0.8, 0.2], [nan, nan]]
     """
-    total, voters = np.zeros((2, 1, 1))
+    total = voters = np.zeros((1, 1))  # adding the first member gives them their shapes
     for proba, copies in zip(probas, counts, strict=True):
         left_out = np.asarray(copies)[:, None] == 0
         total, voters = total + np.asarray(proba) * left_out, voters + left_out

@@ -19,33 +19,33 @@ def m2_round(weights: Any, proba: Any, y: Any) -> tuple[float, float, Floats]:
 
     With h the member's probabilities, loss(i, c) = (1 - h(i, y_i) + h(i, c)) / 2 is how badly it
     tells row i's own class from the wrong class c. The pseudo-loss e is the mean of that under
-    D, beta = e / (1 - e), the vote is ln(1 / beta), and D is multiplied by beta^(1 - loss) and
-    scaled to sum to 1. At e >= 1/2 the vote is 0 and at e = 0 it is infinite; then D stays.
+    w, beta = e / (1 - e), the vote is ln(1 / beta), and w is multiplied by beta^(1 - loss) and
+    scaled to sum to 1. At e >= 1/2 the vote is 0 and at e = 0 it is infinite; then w stays.
 
     Args:
-        weights: D, (rows, classes): the weight of each row's every wrong class. The entries of
+        weights: w, (rows, classes): the weight of each row's every wrong class. The entries of
             the rows' own classes are ignored.
         proba: h, (rows, classes).
         y: Each row's class, as a column number.
 
-    >>> error, vote, D = m2_round([[0, 1], [1, 0]], [[0.9, 0.1], [0.3, 0.7]], [0, 1])
-    >>> round(error, 4), round(vote, 4), D.round(4).tolist()
+    >>> error, vote, w = m2_round([[0, 1], [1, 0]], [[0.9, 0.1], [0.3, 0.7]], [0, 1])
+    >>> round(error, 4), round(vote, 4), w.round(4).tolist()
     (0.2, 1.3863, [[0.0, 0.4311], [0.5689, 0.0]])
     """
-    D, h = as_counts(weights, "rows", "classes"), as_probabilities(proba, "proba")
-    own = np.asarray(y).reshape(-1, 1) == np.arange(D.shape[1])
-    if not D.shape == h.shape == own.shape or not own.any(axis=1).all():
+    w, h = as_counts(weights, "rows", "classes"), as_probabilities(proba, "proba")
+    own = np.asarray(y).reshape(-1, 1) == np.arange(w.shape[1])
+    if not w.shape == h.shape == own.shape or not own.any(axis=1).all():
         raise InputError("weights and proba must be (rows, classes), and y each row's column")
-    D = shares((D * ~own).ravel()).reshape(D.shape)
+    w = shares((w * ~own).ravel()).reshape(w.shape)
     loss = (1 - h[own][:, None] + h) / 2
-    error = float((D * loss).sum())
+    error = float((w * loss).sum())
     if error == 0:
-        return error, math.inf, D
+        return error, math.inf, w
     if error >= 1 / 2 - TOLERANCE:
-        return error, 0.0, D
+        return error, 0.0, w
     beta = error / (1 - error)
-    D = D * beta ** (1 - loss)
-    return error, -math.log(beta), D / D.sum()
+    w = w * beta ** (1 - loss)
+    return error, -math.log(beta), w / w.sum()
 
 
 class SMOTEBoost(Booster):

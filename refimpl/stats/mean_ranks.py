@@ -67,13 +67,13 @@ def friedman(
     ([1.0, 2.25, 2.75], 6.5, 0.0388)
     """
     ranks = row_ranks(score_table(scores)[0], lower_is_better)
-    n, k = ranks.shape
+    N, k = ranks.shape
     r = ranks - (k + 1) / 2
     between = float((r.sum(axis=0) ** 2).sum())
-    total = float((r**2).sum()) if tie_correction else n * k * (k * k - 1) / 12
+    total = float((r**2).sum()) if tie_correction else N * k * (k * k - 1) / 12
     chi_square = (k - 1) * between / total if between else 0.0
     pvalue = chi_square_tail(chi_square, k - 1)
-    f = _iman_davenport(between, n * total - between, n, k)
+    f = _iman_davenport(between, N * total - between, N, k)
     return Friedman(chi_square, pvalue, False, k - 1, ranks.mean(axis=0), f)
 
 

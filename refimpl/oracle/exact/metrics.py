@@ -54,10 +54,14 @@ def weighted_auroc(y: list[int], scores: Vector, weights: Vector) -> Fraction:
     Refuse if either class has no weight.
     """
     rows = list(zip(y, scores, weights, strict=True))
-    pairs = [(s, t, v * w) for a, s, v in rows if a for b, t, w in rows if not b]
-    everything = total(weight for _, _, weight in pairs)
+    positives = [(s, w) for label, s, w in rows if label]
+    negatives = [(s, w) for label, s, w in rows if not label]
+    pairs = [(s_p, s_n, w_p * w_n) for s_p, w_p in positives for s_n, w_n in negatives]
+    won = total(w for s_p, s_n, w in pairs if s_p > s_n)
+    tied = total(w for s_p, s_n, w in pairs if s_p == s_n)
+    everything = total(w for _, _, w in pairs)
     refuse_unless(everything)
-    return total(w if s > t else w / 2 for s, t, w in pairs if s >= t) / everything
+    return (won + tied / 2) / everything
 
 
 @operation("label[rows]", "number[rows]")
