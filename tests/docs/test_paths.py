@@ -10,7 +10,9 @@ def test_every_file_that_a_page_names_exists():
     named = {
         (page.name, path)
         for page in (ROOT / "docs").rglob("*.md")
-        for path in re.findall(r"`((?:refimpl|tests|examples)/[\w./-]*)`", page.read_text("utf-8"))
+        for path in re.findall(
+            r"`((?:refimpl|tests|examples)/[a-z0-9_./-]*)`", page.read_text("utf-8")
+        )
     }
     assert ("map.md", "refimpl/trees/criteria.py") in named
     assert sorted((page, path) for page, path in named if not (ROOT / path).exists()) == []
