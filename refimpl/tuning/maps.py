@@ -106,7 +106,11 @@ def sigmoid(z: Floats) -> Floats:
 
 
 def _logistic_line(z: Floats, target: Floats, shares: Floats) -> tuple[float, float]:
-    """Newton's method from the best level line, halving any step that makes the loss worse."""
+    """Newton's method from the best level line.
+
+    A step is halved until it gains two fifths of what the gradient promises. Merely gaining is not
+    enough: a rare class can be thrown so near to 1 that no curvature is left to bring it back.
+    """
     centre, spread = shares @ z, np.ptp(z)
     line = np.array([0.0, logit(shares @ target)])
     if spread == 0 or shares @ ((z - centre) * target) <= 0:
@@ -121,7 +125,7 @@ def _logistic_line(z: Floats, target: Floats, shares: Floats) -> tuple[float, fl
         gradient = design.T @ (shares * (p - target))
         curvature = (design.T * (shares * p * (1 - p))) @ design
         step = np.linalg.lstsq(curvature, gradient, rcond=None)[0]
-        while loss(line - step) > loss(line) + 1e-14:
+        while loss(line - step) > loss(line) - 0.4 * gradient @ step + 1e-14:
             step /= 2
         line -= step
         if np.abs(step).max() < 1e-10:

@@ -90,3 +90,20 @@ def test_platt_takes_certainties_constants_and_reversed_scores():
     assert platt_map([0, 0, 1, 1], [0.3] * 4)([0, 1]) == pytest.approx([0.5, 0.5])
     assert platt_map([1, 1, 0, 0], [0.1, 0.2, 0.8, 0.9]).slope == 0
     assert platt_map([0, 1], [5e-324, 1e-300])([5e-324, 1e-300]) == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_certainty_counts_as_twice_the_longest_odds():
+    assert platt_map([0, 0, 1, 1], [0, 0.2, 0.6, 1]).limit == pytest.approx(math.log(2 * 4))
+    assert platt_map([0, 1], [0, 1]).limit == pytest.approx(math.log(2 * 1))
+
+
+def test_a_line_that_would_fall_is_level_at_the_mean_target():
+    # One positive counts as 2/3 and three negatives as 1/5: the mean is 19/60.
+    assert platt_map([1, 0, 0, 0], [0.1, 0.5, 0.6, 0.7])([0, 1]) == pytest.approx([19 / 60] * 2)
+
+
+@pytest.mark.parametrize("sizes", [(2000, 30), (30, 2000), (10**7, 8), (10**9, 30)])
+def test_platt_meets_both_targets_where_a_whole_newton_step_overshoots(sizes):
+    calibrate = platt_map([0, 1], [0.5, 0.9], sample_weight=sizes)
+    targets = [1 / (sizes[0] + 2), (sizes[1] + 1) / (sizes[1] + 2)]
+    assert calibrate([0.5, 0.9]) == pytest.approx(targets, rel=1e-7, abs=0)
