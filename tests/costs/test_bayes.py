@@ -108,3 +108,15 @@ def test_two_classes_give_the_threshold_rule():
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(ValueError, match=message):
         mistake()
+
+
+@pytest.mark.parametrize("matrix", [[[0, 0], [1e6, -1e6 + 1e-7]], [[1e6, -1e6 - 1e-7], [0, 0]]])
+def test_a_tie_is_judged_by_the_larger_amounts_of_the_two_decisions(matrix):
+    # The second decision is ahead by 5e-8, which is less than 1e-12 of a million.
+    assert bayes_decision([0.5, 0.5], matrix) == 0
+
+
+def test_each_row_may_have_its_own_matrix_of_more_decisions_than_classes():
+    # Passing, flagging or asking: in the first row -1, -0.8 or -0.5; in the second -1, -0.8 or -2.
+    matrices = [[[0, -5], [-1, 0], [-fee, -fee]] for fee in (0.5, 2)]
+    assert bayes_decision([[0.8, 0.2]] * 2, matrices).tolist() == [2, 1]

@@ -142,3 +142,17 @@ def test_benefits_keep_their_own_copy():
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(ValueError, match=message):
         mistake()
+
+
+def test_small_or_absent_costs_get_no_warning():
+    with warnings.catch_warnings(action="error"):
+        assert Benefits.from_costs(fp=[0.25, 0, 0.25], fn=[0.25, 0.25, 0]).threshold().tolist() == [
+            0.5,
+            0,
+            1,
+        ]
+
+
+def test_the_outcomes_must_be_named():
+    with pytest.raises(TypeError, match="positional"):
+        Benefits(0, -5, -1, 0)

@@ -110,3 +110,14 @@ def test_formulas(formula, value):
 def test_what_is_no_formula_is_refused(formula):
     with pytest.raises(ValueError, match="neither a number nor a column"):
         CostFormulas(cost_fn=formula)(LOANS)
+
+
+def test_one_impossible_rate_among_many_is_refused_and_a_negative_one_is_not():
+    with pytest.raises(ValueError, match=r"above -1.*row 1"):
+        present_value([0, 10], [0.1, -1])
+    assert present_value([0, 10], -0.5) == 20
+
+
+def test_a_loan_may_be_shorter_than_a_year_and_smaller_than_one():
+    rate = break_even_rate(0.2, Benefits(fn=-0.5), amount=0.5, years=0.25)
+    assert rate == pytest.approx(0.2 * 0.5 / 0.8 / (0.5 * 0.25))

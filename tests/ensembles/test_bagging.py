@@ -182,3 +182,23 @@ def test_members_from_scikit_learn_on_a_frame_with_text(member):
 def test_bad_options_are_named(table_and_y, options, message):
     with pytest.raises(ValueError, match=message):
         Bagging(**options).fit(*table_and_y)
+
+
+def test_each_member_needs_its_counts():
+    with pytest.raises(ValueError, match="shorter"):
+        out_of_bag_mean([[[0.5, 0.5]]] * 2, [[0]])
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "sampler", "size"), [(2, None, 36), (6, None, 12), (2, SMOTE(), 2 * 6)]
+)
+def test_many_classes_or_a_sampler_make_batches_smaller(n_classes, sampler, size, monkeypatch):
+    monkeypatch.setattr(bags, "_CELLS_AT_ONCE", 36 * 12)
+    table, y = Table.from_data(np.arange(12)[:, None]), np.arange(12) % n_classes
+    own = bags.Bags.of(DecisionTree(), sampler, table, y, np.arange(n_classes), np.ones(12))
+    assert [len(batch) for batch in own.batches(range(72))] == [size] * (72 // size)
+
+
+def test_a_hard_vote_goes_to_the_first_of_equal_classes():
+    proba = np.array([[0.3, 0.1 + 0.2, 0.2, 0.2], [0.2, 0.3, 0.4, 0.1]])
+    assert bags.hard_votes(proba).tolist() == [[1, 0, 0, 0], [0, 0, 1, 0]]

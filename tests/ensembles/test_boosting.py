@@ -157,3 +157,41 @@ def test_nothing_to_learn_is_said(model):
     with pytest.warns(RefimplWarning, match="guessing"):
         model.fit([[0]] * 4, [0, 0, 1, 1])
     assert model.predict_proba([[0]]).tolist() == [[0.5, 0.5]]
+
+
+def test_the_default_tree_learns_from_the_samplers_rows():
+    # SMOTE doubles the 10 rare rows. The 70 rows are scaled to the table's mean weight, 3.
+    X, y = np.random.default_rng(0).normal(size=(60, 2)), [0] * 50 + [1] * 10
+    (tree,) = SMOTEBoost(n_estimators=1, random_state=0).fit(X, y, [3] * 60).estimators_
+    assert tree.nodes_.counts[0] == pytest.approx([150, 60])
+    assert tree.nodes_.depth.max() == 3
+
+
+def test_a_sample_of_light_rows_is_scaled_up_to_the_tables_mean_weight():
+    # The mean weight is (8 * 1 + 2 * 6) / 10 = 2. Two rows of each class stay, of mean weight 3.5.
+    X, y = np.arange(10)[:, None], [0] * 8 + [1] * 2
+    model = AdaBoost(n_estimators=1, sampler=RandomUnderSampler(), random_state=0)
+    (tree,) = model.fit(X, y, [1] * 8 + [6] * 2).estimators_
+    assert tree.nodes_.counts[0] == pytest.approx([2 * 2 / 3.5, 12 * 2 / 3.5])
+
+
+def test_huge_votes_do_not_overflow():
+    model = AdaBoost().fit([[0], [1], [2], [3]], [0, 0, 1, 1])
+    model.estimator_weights_ = np.array([1000.0])
+    assert model.predict_proba([[3]]).tolist() == [[0, 1]]
+
+
+@pytest.mark.filterwarnings("ignore::refimpl.core.RefimplWarning")
+@pytest.mark.parametrize("kind", [AdaBoost, SMOTEBoost])
+def test_one_class_is_certain(kind):
+    assert kind().fit([[0], [1], [2]], ["a"] * 3).predict_proba([[1]]).tolist() == [[1]]
+
+
+def test_progress_counts_rounds_from_one_and_only_a_sampler_gives_another_chance():
+    X, y = [[0]] * 4, [0, 0, 1, 1]
+    for sampler, expected in ((None, [(1, 2)]), (RandomUnderSampler(), [(1, 2), (2, 2)])):
+        seen = []
+        model = AdaBoost(n_estimators=2, sampler=sampler, progress=lambda *n, s=seen: s.append(n))
+        with pytest.warns(RefimplWarning, match="guessing"):
+            model.fit(X, y)
+        assert seen == expected

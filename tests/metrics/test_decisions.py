@@ -104,3 +104,8 @@ def test_labels_and_decisions():
 def test_refusals(y, said, positive, message):
     with pytest.raises(InputError, match=message):
         confusion(y, said, positive=positive)
+
+
+def test_a_label_that_only_the_decisions_hold_is_negative_once_a_row_is_flagged():
+    counts = confusion(["ok", "bad"], ["unsure", "bad"], positive="bad")
+    assert counts == Confusion(tp=1, fp=0, fn=0, tn=1)

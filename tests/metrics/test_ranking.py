@@ -146,3 +146,8 @@ def test_roc_needs_a_negative_and_scores_that_a_threshold_can_pass():
         auroc([1, 1], [0.1, 0.2])
     with pytest.raises(InputError, match="infinite"):
         roc_curve([0, 1], [-inf, 0.2])
+
+
+def test_the_weights_of_one_class_may_span_the_range_of_floats():
+    # The light rows don't count, which leaves one pair, rightly ordered.
+    assert auroc([0, 0, 1, 1], [1, 4, 3, 2], sample_weight=[1e200, 1e-200, 1e200, 1e-200]) == 1

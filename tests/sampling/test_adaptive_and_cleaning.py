@@ -146,3 +146,16 @@ def test_adasyn_makes_the_total_that_imbalanced_learn_rounds_away_from():
 def test_editing_refuses_more_neighbours_than_rows():
     with pytest.raises(ValueError, match="can be 2 at most"):
         EditedNearestNeighbours().fit([[0], [1], [2]], [0, 0, 1])
+
+
+@pytest.mark.filterwarnings("ignore:.*k_neighbors")
+@pytest.mark.parametrize(
+    "sampler",
+    [
+        ADASYN(percent=600, k_neighbors=9, on_few="shrink"),
+        BorderlineSMOTE(percent=600, k_neighbors=1),
+    ],
+)
+def test_in_a_small_table_all_other_rows_judge_a_seed(sampler):
+    # Both rare rows have three strangers among the four others. Among three, it would be 2 and 3.
+    assert seeds(sampler, [[0], [1], [2], [7], [4]], [1, 0, 0, 0, 1]) == {0: 6, 4: 6}

@@ -67,3 +67,17 @@ def test_equals_the_rule_as_two_plain_loops(scores, min_gain):
 
     found = chosen(search(evaluate, 0.1, min_gain))
     assert (found.keep, found.percent, found.score) == (keep, 100 * steps, best)
+
+
+def test_the_majority_may_lose_exactly_five_percent_even_of_a_negative_score():
+    scores = {(1.0, 0): (1, -20), (0.9, 0): (2, -21), (0.8, 0): (3, -21.5)}
+    scores |= {(0.9, percent): 0 for percent in (100, 200, 300)}
+    assert path(scores)[:3] == [(1.0, 0, True), (0.9, 0, True), (0.8, 0, False)]
+
+
+def test_the_longest_search_takes_every_step_and_reports_it():
+    seen = []
+    trace = search(lambda keep, percent: (percent - keep, 1.0), 0.1, 0, lambda *n: seen.append(n))
+    assert [t.keep for t in trace[:10]] == [tenths / 10 for tenths in range(10, 0, -1)]
+    assert [t.percent for t in trace] == [0] * 10 + [100 * step for step in range(1, 21)]
+    assert seen == [(done, 30) for done in range(31)]

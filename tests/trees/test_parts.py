@@ -1,0 +1,85 @@
+"""The steps of growing, at edges that whole trees seldom reach."""
+
+import numpy as np
+import pytest
+
+from refimpl.trees import DecisionTree, entropy, hellinger, m_estimate, split_surface
+from refimpl.trees.cuts import cuts_at, every_cut, promising_cuts
+from refimpl.trees.growth import _drawn
+from refimpl.trees.histograms import Histograms
+from refimpl.trees.rows import Rows
+
+
+def histogram(counts, values, nominal=False):
+    counts, values = np.array(counts, dtype=float), np.array(values, dtype=float)
+    return Histograms(counts, values, np.array([0, len(values)]), np.array([nominal]), True)
+
+
+def test_each_cut_is_listed_once_for_each_side_that_missing_values_can_take():
+    h = histogram([[1, 2, 4], [0, 0, 0]], [10, 20, np.nan])
+    cuts = cuts_at(h, every_cut(h))
+    assert cuts.bin.tolist() == [0, 0, 2]
+    assert cuts.missing_left.tolist() == [False, True, False]
+    assert cuts.counts[:, 0].tolist() == [[1, 1 + 4, 1 + 2], [2 + 4, 2, 4]]
+
+
+@pytest.mark.parametrize(
+    ("counts", "nominal", "expected"),
+    [
+        ([[1, 1, 1, 0, 0], [0, 0, 0, 1, 1]], False, [2]),
+        ([[1, 1, 0], [0, 0, 1]], True, [0, 1, 2]),
+        ([[1, 0], [0, 1]], True, [0]),
+    ],
+)
+def test_cuts_inside_a_run_and_mirror_images_are_skipped(counts, nominal, expected):
+    h = histogram(counts, range(len(counts[0])), nominal)
+    assert np.flatnonzero(promising_cuts(h)).tolist() == expected
+
+
+@pytest.mark.parametrize("n", [1, 2, 300, 598, 599])
+def test_the_drawn_columns_are_those_with_the_lowest_lots(n):
+    """There are many columns, since numpy's partition sorts a few completely."""
+    lots = np.random.default_rng(0).random((4, 600))
+    drawn = _drawn(np.ones((4, 600), bool), n, np.zeros(4, int), [np.random.default_rng(0)])
+    np.testing.assert_array_equal(drawn, lots.argsort().argsort() < n)
+
+
+@pytest.mark.parametrize(
+    ("weights", "whole"),
+    [([1, 3], True), ([1, 0.5], False), ([2**40 - 2, 1], True), ([2**39] * 2, False)],
+)
+def test_only_small_whole_weights_are_summed_as_integers(weights, whole):
+    assert Rows.at_roots(np.arange(2), np.array([weights], dtype=float), 2).whole == whole
+
+
+def test_the_tests_of_leaves_are_blank():
+    nodes = DecisionTree().fit([[1], [2], [3]], [0, 0, 1]).nodes_
+    assert nodes.feature.tolist() == [0, -1, -1]
+    assert nodes.left.tolist() == [1, -1, -1]
+    assert nodes.threshold.tolist() == [2.5, 0, 0]
+    assert nodes.missing_left.tolist() == [True, False, False]
+
+
+def test_no_splits_have_no_scores_but_a_split_needs_classes():
+    assert hellinger(np.empty((0, 2, 2))).shape == entropy(np.empty((0, 2))).shape == (0,)
+    with pytest.raises(ValueError, match="classes"):
+        entropy([])
+
+
+def test_eight_classes_are_grouped_freely_and_nine_one_against_the_rest():
+    def split(k):
+        return [np.arange(k) < 4, np.arange(k) >= 4]
+
+    assert hellinger(split(8)) == pytest.approx(np.sqrt(2))
+    assert hellinger(split(9)) == pytest.approx(np.sqrt(2 - 2 * np.sqrt(3 / 8)))  # 1:0 and 3:5
+
+
+def test_the_surface_has_a_point_for_each_percent():
+    # Half of the one positive and none of the three negatives go left: 3/8 - (7/8) (12/49).
+    surface = split_surface("gini", 3)
+    assert surface.shape == (101, 101)
+    assert surface[50, 0] == pytest.approx(3 / 8 - 7 / 8 * 12 / 49)
+
+
+def test_a_leaf_lighter_than_a_row_is_not_empty():
+    assert m_estimate([0.5, 0], [0.5, 0.5], 2) == pytest.approx([1.5 / 2.5, 1 / 2.5])
