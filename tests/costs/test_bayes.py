@@ -120,3 +120,33 @@ def test_each_row_may_have_its_own_matrix_of_more_decisions_than_classes():
     # Passing, flagging or asking: in the first row -1, -0.8 or -0.5; in the second -1, -0.8 or -2.
     matrices = [[[0, -5], [-1, 0], [-fee, -fee]] for fee in (0.5, 2)]
     assert bayes_decision([[0.8, 0.2]] * 2, matrices).tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: positive_predictive_value([0.1, 0], 0.9, 1), "0/0"),
+        (lambda: adjust_prior(0.5, trained_on=[0.5, 1], deployed_on=0.1), "strictly between"),
+        (lambda: bayes_decision([[0.5, 0.5], [0.5, 0.4]], np.eye(2)), "sum to 1"),
+        (lambda: bayes_decision(1, [[1]]), "for each class"),
+        (lambda: bayes_decision([0.5, 0.5], np.empty((0, 2))), "a row for each decision"),
+        (lambda: bayes_decision([0.5, 0.5], [1, 0]), "a row for each decision"),
+    ],
+)
+def test_one_bad_entry_or_a_missing_axis_is_refused(mistake, message):
+    with pytest.raises(ValueError, match=message):
+        mistake()
+
+
+def test_only_shares_that_sum_to_one_are_taken_for_classes():
+    # From even odds to 1:4, the odds of each positive probability are divided by 4.
+    def corrected(p, old=0.5, new=0.2):
+        return adjust_prior(p, trained_on=old, deployed_on=new)
+
+    np.testing.assert_allclose(corrected([[0.5, 0.5]]), [[0.8, 0.2]])
+    np.testing.assert_allclose(corrected([[0.5, 0.8]]), [[0.2, 0.5]])
+    np.testing.assert_allclose(corrected([[0.5, 0.5, 0]]), [[0.2, 0.2, 0]])
+    np.testing.assert_allclose(corrected([0.5, 0.5]), [0.2, 0.2])
+    np.testing.assert_allclose(corrected([0.5, 0.8], [0.5, 0.5], [0.2, 0.2]), [0.2, 0.5])
+    np.testing.assert_allclose(corrected([0.5, 0.5], [0.2, 0.2], [0.5, 0.2]), [0.8, 0.5])
+    np.testing.assert_allclose(corrected([0.2, 0.8], [0.5, 0.5], [0.8, 0.2]), [0.5, 0.5])

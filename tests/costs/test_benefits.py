@@ -156,3 +156,21 @@ def test_small_or_absent_costs_get_no_warning():
 def test_the_outcomes_must_be_named():
     with pytest.raises(TypeError, match="positional"):
         Benefits(0, -5, -1, 0)
+
+
+@pytest.mark.filterwarnings("ignore::refimpl.core.RefimplWarning")
+def test_the_dominant_decision_for_each_sign_of_the_stakes():
+    loss, gain = np.repeat([-0.5, 0, 0.5], 3), np.tile([-0.5, 0, 0.5], 3)
+    expected = [None, "flag", "flag", "pass", "pass", "flag", "pass", "pass", None]
+    assert Benefits(tn=loss, tp=gain).dominant().tolist() == expected
+
+
+@pytest.mark.parametrize(("fp", "which"), [(0.5, "fp > tn"), (0, "fn > tp"), (-0.5, "fn > tp")])
+def test_the_warning_names_the_error_that_pays(fp, which):
+    with pytest.warns(RefimplWarning, match=f"answer: {which}"):
+        Benefits(fp=fp, fn=0.5)
+
+
+def test_benefits_are_equal_when_every_entry_is():
+    assert Benefits(fn=[-1, -2]) == Benefits(fn=[-1, -2]) != Benefits(fn=[-1, -3])
+    assert Benefits() != 0

@@ -1,6 +1,7 @@
 """The arithmetic between the validation rows and an estimate's interval, step by step."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from pytest import approx
 from refimpl.drift import Monitor, estimate_prior
 from refimpl.drift.cells import Cells, score_bins
 from refimpl.drift.estimation import evidence, rates_as_before, simulated_measures
-from refimpl.drift.performance import _estimates, _interval
+from refimpl.drift.histograms import binned
+from refimpl.drift.performance import _estimates, _interval, outlook
 from refimpl.drift.sample import Sample
 
 
@@ -92,3 +94,16 @@ def test_the_same_rows_again_are_no_shift_and_keep_their_measures():
     assert (report.assumption, report.causes) == ("none", ())
     for estimate in report.estimates.values():
         assert estimate.value == approx(estimate.validation, abs=1e-3)
+
+
+def test_a_shift_counts_for_the_estimates_from_a_pvalue_of_five_percent():
+    rng = np.random.default_rng(0)
+    scores = rng.random(200)
+    rows = Sample(None, scores, scores > 0.5, actual=rng.random(200) < scores)
+    columns = [binned("score", scores, scores, None)]
+
+    def assumption(pvalue):
+        shift = SimpleNamespace(name="score", index=None, adjusted_pvalue=pvalue, outside=0)
+        return outlook(rows, rows, columns, [shift], rng).assumption
+
+    assert (assumption(0.05), assumption(0.051)) == ("covariate", "none")

@@ -202,3 +202,21 @@ def test_many_classes_or_a_sampler_make_batches_smaller(n_classes, sampler, size
 def test_a_hard_vote_goes_to_the_first_of_equal_classes():
     proba = np.array([[0.3, 0.1 + 0.2, 0.2, 0.2], [0.2, 0.3, 0.4, 0.1]])
     assert bags.hard_votes(proba).tolist() == [[1, 0, 0, 0], [0, 0, 1, 0]]
+
+
+def test_by_default_a_hundred_members_vote_and_none_is_scored_out_of_bag():
+    model = Bagging(random_state=0).fit([[0], [1], [2], [3]], [0, 0, 1, 1])
+    assert (len(model.estimators_), hasattr(model, "oob_proba_")) == (100, False)
+
+
+@pytest.mark.parametrize("draws", [[-1, 0], [0.5], [[0]]])
+def test_draws_are_a_list_of_whole_numbers_from_zero(draws):
+    with pytest.raises(ValueError, match="row numbers"):
+        bootstrap_counts(draws, 3)
+
+
+def test_a_table_beyond_the_limit_of_a_batch_is_fitted_one_tree_at_a_time(monkeypatch):
+    monkeypatch.setattr(bags, "_CELLS_AT_ONCE", 1)
+    seen = []
+    Bagging(n_estimators=2, progress=lambda *n: seen.append(n)).fit([[0], [1]], [0, 1])
+    assert seen == [(1, 2), (2, 2)]

@@ -195,3 +195,29 @@ def test_progress_counts_rounds_from_one_and_only_a_sampler_gives_another_chance
         with pytest.warns(RefimplWarning, match="guessing"):
             model.fit(X, y)
         assert seen == expected
+
+
+def test_the_defaults_are_fifty_rounds_and_smotes_own():
+    assert (AdaBoost().n_estimators, SMOTEBoost().percent, SMOTEBoost().k_neighbors) == (50, 100, 5)
+
+
+def test_a_perfect_member_outvotes_all_before_it():
+    # A leaf errs on 1 row of 4, which earns ln 3. Then a perfect stump earns that plus ln(2 * 4).
+    class SecondTry(DecisionTree):
+        def fit(self, X, y, sample_weight=None):
+            self.max_depth = 0 if sample_weight is None else 1
+            return super().fit(X, y, sample_weight)
+
+    model = AdaBoost(SecondTry()).fit([[0], [1], [2], [3]], [0, 0, 0, 1])
+    assert model.estimator_weights_ == pytest.approx([log(3), log(3) + log(8)])
+
+
+def test_an_error_within_rounding_of_guessing_earns_no_vote():
+    assert samme_round([1, 1 + 1e-13], [True, False])[1] == 0
+    assert m2_round([[0, 1]], [[0.5 + 1e-13, 0.5 - 1e-13]], [0])[1] == 0
+
+
+@pytest.mark.parametrize(("proba", "y"), [([[0.5, 0.5]] * 2, [0, 2]), ([[0.5, 0.5]], [0, 1])])
+def test_m2_needs_a_column_and_probabilities_for_every_row(proba, y):
+    with pytest.raises(ValueError, match="each row's column"):
+        m2_round(np.ones((2, 2)), proba, y)

@@ -84,3 +84,8 @@ def test_certainty_is_not_clipped_unless_asked():
 def test_scores_that_are_not_probabilities_are_refused(metric, bad):
     with pytest.raises(InputError, match="from 0 to 1"):
         metric([0, 1], [0.5, bad])
+
+
+def test_a_floor_above_one_half_is_refused():
+    with pytest.raises(InputError, match="floor"):
+        log_loss(Y, P, floor=0.6)

@@ -9,7 +9,7 @@ from imblearn import over_sampling, under_sampling
 
 from refimpl import Table
 from refimpl.core import RefimplWarning
-from refimpl.sampling import ADASYN, BorderlineSMOTE, EditedNearestNeighbours, TomekLinks
+from refimpl.sampling import ADASYN, SMOTE, BorderlineSMOTE, EditedNearestNeighbours, TomekLinks
 from tests.sampling import twin
 from tests.sampling.rows import blobs
 
@@ -159,3 +159,20 @@ def test_editing_refuses_more_neighbours_than_rows():
 def test_in_a_small_table_all_other_rows_judge_a_seed(sampler):
     # Both rare rows have three strangers among the four others. Among three, it would be 2 and 3.
     assert seeds(sampler, [[0], [1], [2], [7], [4]], [1, 0, 0, 0, 1]) == {0: 6, 4: 6}
+
+
+def test_borderline_has_smotes_defaults_and_editing_is_unscaled():
+    assert BorderlineSMOTE().get_params() == SMOTE().get_params() | {"m_neighbors": 10}
+    assert not TomekLinks().scale and not EditedNearestNeighbours().scale
+
+
+@pytest.mark.parametrize("kind", [TomekLinks, EditedNearestNeighbours])
+def test_scaled_cleaning_is_cleaning_of_standardised_columns(kind):
+    X, y = blobs(60, 20)
+    X = X * [1, 100, 1]
+    assert kept(kind(scale=True), X, y) == kept(kind(), X / X.std(axis=0), y) != kept(kind(), X, y)
+
+
+def test_editing_takes_all_other_rows_as_neighbours():
+    sampler = EditedNearestNeighbours(k_neighbors=4, agreement="most")  # two against two
+    assert kept(sampler, [[0], [1], [2], [3], [4]], [0, 0, 0, 1, 1]) == [0, 1, 2, 3, 4]

@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats as peer
 
 from refimpl import stats
-from refimpl.stats.mean_ranks import rank_groups
+from refimpl.stats.mean_ranks import rank_groups, row_ranks
 from refimpl.stats.multiple import holm_over_pairs
 from refimpl.stats.special import _stirling_error
 from refimpl.stats.ties import snapped
@@ -122,9 +122,30 @@ def test_distances_check_every_leading_axis_and_every_sum(distance):
         (lambda: stats.corrected_t_test([1, 2], [0, 0], n_train=1, n_test=1, level=1), "level"),
         (lambda: stats.delong([0, 0, 1, 1], [1, 3, 2, 4], level=1), "level"),
         (lambda: stats.hodges_lehmann([1], [0], level=1), "level"),
+        (lambda: stats.friedman([[1], [2]]), "at least two methods"),
+        (lambda: stats.friedman([1, 2]), "at least two methods"),
+        (lambda: stats.hellinger_distance(1, 1), "per bin"),
+        (lambda: stats.studentized_range_tail(1, 1), "k must"),
         (lambda: stats.binomial_tail(1, 2, 1.5), "p must"),
     ],
 )
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_highest_score_ranks_first_and_the_default_interval_has_95_percent():
+    assert row_ranks(np.array([[0.1, 0.9, 0.9]])).tolist() == [[3, 1.5, 1.5]]
+    assert stats.nemenyi([[1, 2]] * 2).mean_ranks.tolist() == [2, 1]
+    assert stats.hodges_lehmann([1], [0]).level == 0.95
+
+
+def test_infinite_values_rank_like_any_others():
+    y, inf = [0, 0, 1, 1], math.inf
+    assert stats.delong(y, [-inf, 2, 1, inf], [inf, 1, -inf, 2]).difference.value == 3 / 4 - 1 / 4
+    assert stats.kolmogorov_smirnov([-inf, 0], [0, inf]).statistic == 1 / 2
+
+
+def test_noise_is_measured_against_the_scores():
+    result = stats.sign_test([1 + 5e-15, 1 + 2e-14, 0], [1, 1, 0])
+    assert (result.wins, result.losses, result.ties) == (1, 0, 2)
