@@ -53,6 +53,7 @@ def test_check_estimator(model):
 
 
 @each_classifier
+@pytest.mark.filterwarnings("ignore:.*takes the rarer class")
 def test_pipelines_searches_and_cross_validation(model):
     x = np.random.default_rng(0).normal(size=90)
     y = np.where(x > 0.6, "rare", "common")

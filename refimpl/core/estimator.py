@@ -1,6 +1,8 @@
 """The base of every estimator: scikit-learn's protocol, without scikit-learn."""
 
 import inspect
+from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,7 +20,7 @@ class Estimator:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The arguments; if `deep`, also those of inner estimators, as `inner__name`."""
-        params = {name: getattr(self, name) for name in self._parameters()}
+        params = {name: getattr(self, name) for name in _parameters(type(self).__init__)}
         for name, inner in list(params.items()) if deep else ():
             if is_estimator(inner):
                 params |= {f"{name}__{key}": value for key, value in inner.get_params().items()}
@@ -26,7 +28,7 @@ class Estimator:
 
     def set_params(self, **params: Any) -> Self:
         """Change arguments, named as `get_params` names them."""
-        known = self._parameters()
+        known = _parameters(type(self).__init__)
         for key in sorted(params, key=lambda key: "__" in key):
             name, _, inner_key = key.partition("__")
             if name not in known or (inner_key and not is_estimator(getattr(self, name))):
@@ -42,7 +44,7 @@ class Estimator:
     def __repr__(self) -> str:
         changed = [
             f"{name}={getattr(self, name)!r}"
-            for name, parameter in self._parameters().items()
+            for name, parameter in _parameters(type(self).__init__).items()
             if repr(getattr(self, name)) != repr(parameter.default)
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
@@ -53,10 +55,6 @@ class Estimator:
 
     def __sklearn_tags__(self) -> Any:
         return protocol.tags(classifier=False)
-
-    @classmethod
-    def _parameters(cls) -> dict[str, inspect.Parameter]:
-        return dict(inspect.signature(cls).parameters)
 
 
 class Classifier(Estimator):
@@ -131,3 +129,10 @@ class Classifier(Estimator):
 def is_estimator(thing: object) -> bool:
     """Whether this is an instance with scikit-learn's `get_params`."""
     return hasattr(thing, "get_params") and not isinstance(thing, type)
+
+
+@cache
+def _parameters(init: Callable[..., None]) -> dict[str, inspect.Parameter]:
+    """The named parameters of an `__init__`, without self."""
+    _, *rest = inspect.signature(init).parameters.values()
+    return {p.name: p for p in rest if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}

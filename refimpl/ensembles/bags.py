@@ -101,9 +101,10 @@ class Bags:
 
     def members(self, seeds: Sequence[int]) -> list[Model]:
         """The fitted members of these bags."""
-        members = [clone(self.estimator, seed) for seed in seeds]
         if type(self.estimator) is not DecisionTree:
-            return list(map(fit_to_sample, members, map(self.sample, seeds)))
+            return [fit_to_sample(clone(self.estimator, seed), self.sample(seed)) for seed in seeds]
+        options = self.estimator.get_params()
+        members = [DecisionTree(**options).set_params(random_state=seed) for seed in seeds]
         if self.sampler is None:
             data, weights = self.data, np.array(list(map(self.counts, seeds))) * self.weights
         else:

@@ -87,7 +87,9 @@ def _scored_cuts(h: Histograms, is_cut: Bools, rules: Rules) -> tuple[Cuts, Floa
 def _first_reaching(cuts: Cuts, scores: Floats, floor: Floats) -> Ints:
     """The first cut whose score reaches its histogram's floor, for each histogram with a cut."""
     good = np.flatnonzero((scores >= floor[cuts.owner]) & (scores > -np.inf))
-    return good[np.unique(cuts.owner[good], return_index=True)[1]]
+    is_first = np.ones(len(good), dtype=bool)
+    is_first[1:] = cuts.owner[good[1:]] != cuts.owner[good[:-1]]
+    return good[is_first]
 
 
 def _missing_go_left(h: Histograms, cuts: Cuts, chosen: Ints) -> Bools:

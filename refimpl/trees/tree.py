@@ -161,7 +161,8 @@ def fit_together(
     first, columns = trees[0], data.table[:0]
     rules, confidence = first._rules(columns.shape[1]), _confidence(first.pruning)
     first._smoothed(np.ones((1, 1)))  # a bad option should fail now, not at the first prediction
-    grown = grow(data, weights, rules, [generator(tree.random_state) for tree in trees])
+    drawing = trees if rules.n_candidates < columns.shape[1] else trees[:1]
+    grown = grow(data, weights, rules, [generator(tree.random_state) for tree in drawing])
     for tree, nodes in zip(trees, grown, strict=True):
         tree.classes_, tree.columns_ = classes, columns
         tree.nodes_ = nodes if confidence is None else pruned(nodes, confidence)
