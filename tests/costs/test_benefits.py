@@ -153,7 +153,8 @@ def test_small_or_absent_costs_get_no_warning():
         ]
 
 
-def test_the_outcomes_must_be_named():
+def test_the_outcomes_must_be_given_by_name():
+    assert Benefits(tn=0, fn=-5, fp=-1, tp=0) == Benefits.from_costs(fp=1, fn=5)
     with pytest.raises(TypeError, match="positional"):
         Benefits(0, -5, -1, 0)
 

@@ -221,3 +221,8 @@ def test_an_error_within_rounding_of_guessing_earns_no_vote():
 def test_m2_needs_a_column_and_probabilities_for_every_row(proba, y):
     with pytest.raises(ValueError, match="each row's column"):
         m2_round(np.ones((2, 2)), proba, y)
+
+
+def test_smoteboost_keeps_a_members_probabilities_of_zero():
+    model = SMOTEBoost(DecisionTree(smoothing=None), percent=0)
+    assert model.fit([[0], [1], [2], [3]], [0, 0, 1, 1]).predict_proba([[3]]).tolist() == [[0, 1]]

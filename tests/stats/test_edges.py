@@ -149,3 +149,12 @@ def test_infinite_values_rank_like_any_others():
 def test_noise_is_measured_against_the_scores():
     result = stats.sign_test([1 + 5e-15, 1 + 2e-14, 0], [1, 1, 0])
     assert (result.wins, result.losses, result.ties) == (1, 0, 2)
+
+
+def test_at_least_one_success_is_all_but_none():
+    assert stats.binomial_tail(1, 3) == approx(1 - 1 / 8)
+
+
+def test_numbers_of_deals_beyond_the_range_of_floats_do_not_overflow():
+    result = stats.chi_square_counts([520, 480], [480, 520], method="exact")
+    assert result.pvalue == approx(2 * peer.hypergeom.cdf(480, 2000, 1000, 1000))

@@ -83,3 +83,17 @@ def test_the_surface_has_a_point_for_each_percent():
 
 def test_a_leaf_lighter_than_a_row_is_not_empty():
     assert m_estimate([0.5, 0], [0.5, 0.5], 2) == pytest.approx([1.5 / 2.5, 1 / 2.5])
+
+
+def test_the_coarsest_surface_is_its_four_corners():
+    assert split_surface("gini", 1, steps=2).tolist() == [[0, 0.5], [0.5, 0]]
+
+
+def test_one_nan_among_a_criterions_scores_is_refused():
+    def nan_at_first(counts):
+        return np.where(np.arange(len(counts)) == 0, np.nan, 1)
+
+    with pytest.raises(
+        ValueError, match=r"returned NaN for the counts \[\[1.0, 0.0\], \[1.0, 1.0\]\]"
+    ):
+        DecisionTree(nan_at_first, max_depth=1).fit([[0], [1], [2]], [0, 1, 0])
