@@ -133,6 +133,7 @@ nav:
       - benchmarks/reading.md
       - benchmarks/drift.md
       - benchmarks/oracle.md
+      - benchmarks/mutation.md
   - Reference:
       - reference/refimpl.md
       - reference/data.md
