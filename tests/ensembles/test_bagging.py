@@ -220,3 +220,9 @@ def test_a_table_beyond_the_limit_of_a_batch_is_fitted_one_tree_at_a_time(monkey
     seen = []
     Bagging(n_estimators=2, progress=lambda *n: seen.append(n)).fit([[0], [1]], [0, 1])
     assert seen == [(1, 2), (2, 2)]
+
+
+def test_rows_of_weight_zero_do_not_decide_the_minority():
+    table, y = Table.from_data(np.arange(5)[:, None]), np.array([0, 0, 1, 1, 1])
+    weights = np.array([1.0, 1, 1, 0, 0])
+    assert bags.Bags.of(DecisionTree(), None, table, y, np.arange(2), weights).minority == 1

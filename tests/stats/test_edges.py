@@ -158,3 +158,8 @@ def test_at_least_one_success_is_all_but_none():
 def test_numbers_of_deals_beyond_the_range_of_floats_do_not_overflow():
     result = stats.chi_square_counts([520, 480], [480, 520], method="exact")
     assert result.pvalue == approx(2 * peer.hypergeom.cdf(480, 2000, 1000, 1000))
+
+
+def test_delong_needs_two_negatives_too():
+    with pytest.raises(ValueError, match="two negative"):
+        stats.delong([0, 1, 1], [1, 2, 3], positive=1)

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
+from refimpl import Table
 from refimpl.trees import DecisionTree, entropy, hellinger, m_estimate, split_surface
 from refimpl.trees.cuts import cuts_at, every_cut, promising_cuts
-from refimpl.trees.growth import _drawn
+from refimpl.trees.growth import Training, _drawn, grow
 from refimpl.trees.histograms import Histograms
 from refimpl.trees.rows import Rows
+from refimpl.trees.rules import Rules
 
 
 def histogram(counts, values, nominal=False):
@@ -97,3 +99,10 @@ def test_one_nan_among_a_criterions_scores_is_refused():
         ValueError, match=r"returned NaN for the counts \[\[1.0, 0.0\], \[1.0, 1.0\]\]"
     ):
         DecisionTree(nan_at_first, max_depth=1).fit([[0], [1], [2]], [0, 1, 0])
+
+
+def test_trees_grown_together_are_handed_back_one_by_one():
+    data = Training.of(Table.from_data([[1], [2], [3], [4]]), np.array([0, 0, 1, 1]), 2)
+    weights = np.array([[1.0, 1, 1, 1], [1, 0, 1, 1], [1, 1, 0, 1]])
+    trees = grow(data, weights, Rules(hellinger, False, np.inf, 2, 1, 1), [])
+    assert [tree.threshold.tolist() for tree in trees] == [[2.5, 0, 0], [2, 0, 0], [3, 0, 0]]
