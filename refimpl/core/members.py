@@ -72,8 +72,10 @@ def member_proba(estimator: Model, table: Table, classes: Array) -> Floats:
     X = input_for(estimator, table)
     if not hasattr(estimator, "predict_proba"):
         return np.asarray(np.asarray(estimator.predict(X))[:, None] == classes, dtype=float)
-    proba = np.zeros((len(table), len(classes)))
     seen = np.searchsorted(classes, getattr(estimator, "classes_", classes))
+    if np.array_equal(seen, np.arange(len(classes))):
+        return np.asarray(estimator.predict_proba(X), dtype=float)
+    proba = np.zeros((len(table), len(classes)))
     proba[:, seen] = estimator.predict_proba(X)
     return proba
 

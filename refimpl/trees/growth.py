@@ -8,7 +8,7 @@ import numpy as np
 from refimpl.core.table import Table
 from refimpl.core.types import Bools, Floats, Ints
 from refimpl.trees.bins import Bins
-from refimpl.trees.nodes import LEAF, Nodes, goes_left, linked
+from refimpl.trees.nodes import LEAF, Nodes, left_test, linked
 from refimpl.trees.rows import Rows
 from refimpl.trees.rules import Rules
 from refimpl.trees.search import Splits, best_splits
@@ -61,7 +61,7 @@ def _sent_down(rows: Rows, splits: Splits, table: Table) -> tuple[Rows, Ints]:
     rows = replace(rows, place=np.arange(len(rows.row))).at(is_split)
     feature, threshold, missing_left = (test[is_split] for test in splits)
     x = table.values.take(rows.row * table.shape[1] + feature[rows.node])
-    left = goes_left(x, rows.node, threshold, table.nominal[feature], missing_left)
+    left = left_test(threshold, table.nominal[feature], missing_left)(x, rows.node)
     return replace(rows, node=2 * rows.node + ~left), np.flatnonzero(is_split).repeat(2)
 
 

@@ -1,5 +1,6 @@
 """A grown tree as arrays, and the way a row travels down it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,40 +55,44 @@ def linked(feature: Ints, threshold: Floats, missing_left: Bools, counts: Floats
     return Nodes(feature, np.where(splits, threshold, 0), missing_left & splits, left, counts)
 
 
-def goes_left(
-    x: Floats, test: Ints, threshold: Floats, nominal: Bools, missing_left: Bools
-) -> Bools:
-    """Whether each value passes its test. `test` says which entry of the other arrays that is."""
-    t = threshold.take(test)
-    left = x <= t
-    if (by_category := nominal & np.isfinite(threshold)).any():
-        left &= ~by_category.take(test) | (x == t)
-    if (missing := np.isnan(x)).any():
-        left |= missing & missing_left.take(test)
-    return left
+def left_test(
+    threshold: Floats, nominal: Bools, missing_left: Bools
+) -> Callable[[Floats, Ints], Bools]:
+    """These nodes' tests as a function: given values and the node that each is at, which go left.
+
+    NaN passes no comparison, so a missing value goes right unless it is sent left.
+    """
+    by_category = nominal & np.isfinite(threshold)
+    any_by_category, any_missing_left = by_category.any(), missing_left.any()
+
+    def goes_left(x: Floats, at: Ints) -> Bools:
+        t = threshold.take(at)
+        left: Bools = x <= t
+        if any_by_category:
+            left &= ~by_category.take(at) | (x == t)
+        if any_missing_left:
+            left |= np.isnan(x) & missing_left.take(at)
+        return left
+
+    return goes_left
 
 
 def leaves_of(nodes: Nodes, values: Floats, nominal: Bools) -> Ints:
     """The leaf that each row reaches. All rows take each step together.
 
-    A leaf is given a test that every value passes, and is its own left child. So rows can wait
+    A leaf is given a test that every value fails, and is its own right child. So rows can wait
     there, and those that have arrived need only be set aside now and then.
     """
-    is_leaf, cells = nodes.is_leaf, values.ravel()
-    feature, left = (
-        np.maximum(nodes.feature, 0),
-        np.where(is_leaf, np.arange(len(nodes)), nodes.left),
-    )
-    tests = (
-        np.where(is_leaf, np.inf, nodes.threshold),
-        nominal[feature],
-        nodes.missing_left | is_leaf,
-    )
+    is_leaf, cells, feature = nodes.is_leaf, values.ravel(), np.maximum(nodes.feature, 0)
+    right = np.where(is_leaf, np.arange(len(nodes)), nodes.left + 1)
+    threshold = np.where(is_leaf, -np.inf, nodes.threshold)
+    missing_left = nodes.missing_left & ~is_leaf & np.isnan(cells).any()
+    goes_left = left_test(threshold, nominal[feature], missing_left)
     leaf, rows = np.zeros(len(values), dtype=np.intp), np.arange(len(values))
     while len(rows):
         at, first_cell = leaf[rows], rows * values.shape[1]
         for _ in range(_STEPS_AT_ONCE):
-            at = left.take(at) + ~goes_left(cells.take(first_cell + feature.take(at)), at, *tests)
+            at = right.take(at) - goes_left(cells.take(first_cell + feature.take(at)), at)
         leaf[rows] = at
         rows = rows.compress(~is_leaf[at])
     return leaf
