@@ -44,7 +44,7 @@ def grow(
         if not is_open.any():
             levels.append((tree, Splits.none(len(tree)), counts))
             break
-        rows = rows.at(is_open)
+        rows = rows.gathered_at(is_open)
         bins, histograms = bins.handed_down(rows, parent[is_open])
         varies = histograms.sizes.reshape(is_open.sum(), -1) > 1
         allowed = _drawn(varies, rules.n_candidates, tree[is_open], generators)

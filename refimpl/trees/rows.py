@@ -47,9 +47,18 @@ class Rows:
 
     def at(self, nodes: Bools) -> "Rows":
         """Only the entries at these nodes, which are counted afresh."""
-        if nodes.all():
-            return self
+        return self if nodes.all() else self._only(np.flatnonzero(nodes[self.node]), nodes)
+
+    def gathered_at(self, nodes: Bools) -> "Rows":
+        """The same, with left children's entries moved before right children's in each class.
+
+        Done at every level, that keeps a node's entries together, and so its bins in the cache.
+        """
         kept = np.flatnonzero(nodes[self.node])
+        key = (2 * self.y + (self.node & 1)).astype(np.min_scalar_type(2 * self.n_classes))
+        return self._only(kept[key[kept].argsort(kind="stable")], nodes)
+
+    def _only(self, kept: Ints, nodes: Bools) -> "Rows":
         node = (nodes.cumsum() - 1)[self.node[kept]]
         row, y, weight, place = (a[kept] for a in (self.row, self.y, self.weight, self.place))
         return replace(self, row=row, y=y, weight=weight, node=node, place=place)
