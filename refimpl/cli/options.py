@@ -136,7 +136,8 @@ def read_second(
     order: list[str] = []
     if isinstance(like, Reading):
         target, classes = like.target, sorted(like.classes())
-        like, order = like.X, [column.name for column in like.fields]
+        order = [column.name for column in like.fields]
+        like = like.X
     else:
         target = getattr(args, "target", None) or target
     options = replace(read_options(args), target=None)

@@ -78,7 +78,7 @@ def _is_called_id(name: str, present: Floats) -> bool:
 
 def _kind_of_words(field: Field, present: Floats) -> str:
     """Words that seldom recur teach nothing about new rows."""
-    distinct = np.count_nonzero(np.bincount(present.astype(np.intp)))
+    distinct = int(np.count_nonzero(np.bincount(present.astype(np.intp))))
     if distinct < 8 or distinct <= len(present) / 2:
         return "nominal"
     some = (field.categories or ())[:: max(1, distinct // 100)]

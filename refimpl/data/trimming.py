@@ -109,4 +109,4 @@ def _sums_up(row: Sequence[str], sheet: Sheet, above: int) -> bool:
             with np.errstate(all="ignore"):
                 summaries = [x.sum(), x.mean(), np.median(x)]
                 matches.append(np.isclose(summaries, number[0], rtol=0.02, atol=0.005).any())
-    return 2 * sum(matches) >= len(matches) > 0
+    return bool(2 * sum(matches) >= len(matches) > 0)

@@ -60,5 +60,5 @@ class Rows:
 
     def _only(self, kept: Ints, nodes: Bools) -> "Rows":
         node = (nodes.cumsum() - 1)[self.node[kept]]
-        row, y, weight, place = (a[kept] for a in (self.row, self.y, self.weight, self.place))
-        return replace(self, row=row, y=y, weight=weight, node=node, place=place)
+        row, y, place = self.row[kept], self.y[kept], self.place[kept]
+        return replace(self, row=row, y=y, weight=self.weight[kept], node=node, place=place)
