@@ -6,15 +6,21 @@ from typing import Any
 from refimpl.experiments.studies.plans import MEASURES
 from refimpl.experiments.studies.recipes import INNER_FOLDS
 from refimpl.experiments.studies.run import Study
-from refimpl.experiments.studies.verdicts import CONTRADICTED, REPRODUCED, SAME_DIRECTION
+from refimpl.experiments.studies.verdicts import (
+    ALPHA,
+    CONTRADICTED,
+    REPRODUCED,
+    SAME_DIRECTION,
+    StudyTable,
+)
 from refimpl.reports.document import Block, Grid, Heading, Report
 from refimpl.reports.ranking import ranking_facts
 from refimpl.reports.study_tables import table_blocks
 
 _THESES = {
     "1": "a Hellinger tree beats C4.5 and CART, and needs no sampling",
-    "2a": "bagging beats single Hellinger trees, sampled or not",
-    "2b": "boosting beats single information-gain trees, sampled or not",
+    "2a": "with Hellinger distance, bagging beats single trees and nothing beats it",
+    "2b": "with information gain, boosting beats single trees and nothing beats it",
     "3": "Hellinger bagging beats information-gain bagging",
     "4": "Hellinger bagging is no worse on balanced data",
     "5a": "Hellinger bagging is the best of all",
@@ -82,7 +88,7 @@ def _conclusion(study: Study) -> str:
     sentences = []
     for verdict in (REPRODUCED, SAME_DIRECTION, CONTRADICTED):
         if keys := [key for key, found in study.verdicts.items() if found == verdict]:
-            claims = "; ".join(f"that {_THESES[key]} (table {key})" for key in keys)
+            claims = "; ".join(_thesis(study.tables[key]) for key in keys)
             sentences.append(f"{verdict.capitalize()}: {claims}.")
     if weak := [key for key, table in study.tables.items() if table.powerless]:
         sentences.append(f"Too few data sets for any claim to be significant: {_tables(weak)}.")
@@ -92,6 +98,12 @@ def _conclusion(study: Study) -> str:
     if study.failures:
         sentences.append("Some methods failed, so some tables are incomplete.")
     return " ".join(sentences) or "These tables test no claim of the talk."
+
+
+def _thesis(table: StudyTable) -> str:
+    against = [f.pvalue for f in table.findings if f.claim.talks and f.verdict == CONTRADICTED]
+    caveat = ", though not significantly" if against and min(against) > ALPHA else ""
+    return f"that {_THESES[table.plan.key]} (table {table.plan.key}{caveat})"
 
 
 def _tables(keys: list[str]) -> str:

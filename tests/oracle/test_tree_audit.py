@@ -143,7 +143,6 @@ def test_columns_are_matched_by_name_and_booleans_are_numbers_to_scikit_learn():
     "options",
     [{"criterion": c} for c in (*SCORES, gini_gain)]
     + [{"max_features": 1, "min_samples_leaf": 3, "random_state": 0}, {"pruning": 0.25}],
-    ids=str,
 )
 def test_our_own_trees_are_cleared(options):
     X, y = table(1, n=120, missing=0.1)
