@@ -80,7 +80,8 @@ def _packed_quickly(
 ) -> tuple[list[str], Ints] | None:
     """What `packed` would give for the rows from line `first` on, if all of them are regular."""
     if len(text) > options.max_cells:
-        options.check_limit("cells", text.count(separator))
+        padding = 2 * text.count("  ") if separator == " " else 0  # a run counts at most once
+        options.check_limit("cells", text.count(separator) - padding)
     start = sum(map(len, islice(lines_of(text), first - 1)))
     if (regular := regular_columns(text, start, separator, width)) is None:
         return None

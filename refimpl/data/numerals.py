@@ -10,7 +10,7 @@ from itertools import compress, filterfalse, islice, repeat
 import numpy as np
 
 from refimpl.core.types import Bools, Floats
-from refimpl.data.bulk import bare_numbers
+from refimpl.data.decimals import bare_numbers
 from refimpl.data.sheet import GAP
 
 _OTHER = {".": ",", ",": "."}

@@ -11,7 +11,7 @@ from refimpl.core.errors import InputError
 from refimpl.data.numerals import is_number
 from refimpl.data.options import SEPARATORS
 from refimpl.data.sheet import GAP, Record
-from refimpl.data.text import lines_of
+from refimpl.data.text import lines_of, spaced_plainly
 
 SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 2_000_000
@@ -25,7 +25,7 @@ def records(text: str, separator: str) -> Iterator[Record]:
     """
     lines: Iterable[str] = lines_of(text)
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        lines = map(spaced_plainly, lines)
     # The extra line comes back as a row of its own unless a quote is still open.
     reader = csv.reader(chain(lines, [GAP]), delimiter=separator, skipinitialspace=True)
     start = 1

@@ -65,6 +65,11 @@ def lines_of(text: str) -> Iterator[str]:
     return chain.from_iterable(io.StringIO(chunk, newline="\n") for chunk in chunks_of(text))
 
 
+def spaced_plainly(lines: str) -> str:
+    """The lines with spaces for their tabs, and with nothing blank at either end."""
+    return "\n".join(map(str.strip, lines.replace("\t", " ").split("\n")))
+
+
 def _read_bytes(path: Path, options: ReadOptions) -> bytes:
     try:
         if path.is_dir():

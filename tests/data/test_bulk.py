@@ -1,53 +1,12 @@
-"""The steps on arrays of bytes give exactly what `float` and `csv` give."""
+"""Cutting text on arrays of bytes gives exactly what `csv` gives."""
 
 import csv
 import io
-import math
-from decimal import Decimal
 
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refimpl.data.bulk import bare_numbers, regular_columns
-
-
-def as_float_reads(cell):
-    try:
-        return float(cell).hex()
-    except ValueError:
-        return "nan"
-
-
-def assert_as_float_reads(cells):
-    values = bare_numbers("\0".join(cells), ".").tolist()
-    assert [value.hex() for value in values] == list(map(as_float_reads, cells))
-
-
-def test_worked_cells():
-    values = bare_numbers("\0".join(["-12,5", "+3", ",25", "1,5e2", "1,2,3", "", "-", "4x"]), ",")
-    np.testing.assert_array_equal(values, [-12.5, 3, 0.25, 150] + [np.nan] * 4)
-
-
-@given(st.lists(st.text("0123456789" * 3 + ".-+e é", max_size=26), min_size=1))
-def test_any_cells_are_read_as_float_reads_them(cells):
-    assert_as_float_reads(cells)
-
-
-def test_seventeen_digits_keep_every_bit():
-    rng = np.random.default_rng(0)
-    numbers = rng.normal(size=30_000) * 10.0 ** rng.integers(-2, 12, 30_000)
-    assert_as_float_reads(list(map(repr, numbers.tolist())))
-
-
-def test_cells_close_to_half_way_between_two_floats_and_to_powers_of_two():
-    numbers = [*np.random.default_rng(1).uniform(0.001, 5000, 2000).tolist()]
-    numbers += [x for k in range(-9, 63) for x in (2.0**k, math.nextafter(2.0**k, 0))]
-    halves = [(Decimal(x) + Decimal(math.nextafter(x, math.inf))) / 2 for x in numbers]
-    cells = [f"{half:f}"[:length] for half in halves for length in range(17, 26)]
-    cells += [str(2**53 + 1), str(2**64), str(2**64 + 5), "9" * 19, "9" * 23, "-0", "0" * 23]
-    assert_as_float_reads(cells + [cell[:-1] + "9" for cell in cells])
-
+from refimpl.data.bulk import regular_columns
 
 CELL = st.sampled_from(
     ["a", "1.5", "", " b", "c ", '"d"', '"e,f"', '""', ' "g"', 'h"', '"', "é", '"\n"']
@@ -69,3 +28,24 @@ def test_a_text_of_many_chunks():
     assert rows == 30_000
     assert numbers.split("\0") == [str(i) for i in range(rows)]
     assert words.split("\0") == [f"é {i}" for i in range(rows)]
+
+
+SPACED_CELL = st.sampled_from(["a", "1.5", '"b  c"', '""', '"d\te"', 'f"', '"', "\xa0", "é"])
+SPACES = st.sampled_from([" ", "   ", "\t", " \t "])
+
+
+@given(st.lists(st.lists(st.tuples(SPACES, SPACED_CELL), min_size=2, max_size=3), min_size=1))
+def test_columns_parted_by_runs_of_spaces_are_those_of_the_csv_module_or_declined(rows):
+    lines = ["".join(spaces + cell for spaces, cell in row) for row in rows]
+    found = regular_columns(" \n".join(lines), 0, " ", len(rows[0]))
+    if found is not None:
+        tidied = [line.replace("\t", " ").strip() for line in lines]
+        cut = csv.reader(tidied, delimiter=" ", skipinitialspace=True)
+        expected = [row for row in cut if row]
+        columns = ["\0".join(column) for column in zip(*expected, strict=True)]
+        assert found == (columns, len(expected))
+
+
+def test_aligned_columns_are_not_declined():
+    text = '   1.5  "a  b"  \n -20\t\tc\n  \n'
+    assert regular_columns(text, 0, " ", 2) == (["1.5\0-20", "a  b\0c"], 2)

@@ -280,6 +280,13 @@ def test_each_limit_refuses_and_can_be_raised(tmp_path, content, option, enough)
         reading(tmp_path, content, **{f"max_{option}": enough - 1 if enough > 1 else enough / 10})
 
 
+def test_the_spaces_that_align_columns_do_not_count_as_cells(tmp_path):
+    content = "age      class\n" + "31       good\n47        bad\n" * 3
+    assert len(reading(tmp_path, content, max_cells=12).X) == 6
+    with pytest.raises(InputError, match="--max-cells"):
+        reading(tmp_path, content, max_cells=11)
+
+
 def test_the_size_limit_holds_after_unpacking(tmp_path):
     with pytest.raises(InputError, match="unpacked, it has more than 1 megabytes"):
         reading(tmp_path, gzip.compress(b"1,a\n" * 1_000_000), max_megabytes=1)
