@@ -37,6 +37,8 @@ def stress_report(
         f"folds. The positive class is {result.positive!r}, and the scenarios that need a feature "
         f"act on {result.feature!r}."
     )
+    if "mnar" in result.scenarios:
+        setting += " Under mnar the models do without that column, even at severity 0."
     choice = choices[0]
     danger, weakest = _fragility(result, points, choice)
     pictures = {name: _picture(result, points, choice, name) for name in result.scenarios}
@@ -78,7 +80,7 @@ def _fragility(
     if not falls:
         return f"It stays within the floor of {floor:g} in every scenario that counts.", None
     at, first = min(falls, key=lambda fall: fall[0])
-    if at == 0:
+    if at == 0 and first.scenario != "mnar":
         words = f"It fails the floor of {floor:g} even without a shift, under {first.scenario}."
         return words, first.scenario
     words = f"It first fails the floor of {floor:g} under {first.scenario}, at severity {at:.2f}."
@@ -91,18 +93,24 @@ def _fragility(
 def _worst_scenario(result: StressResult, choice: Selection) -> tuple[str, str | None]:
     curves = result.curves(choice.measure)[result.models.index(choice.best)]
     sign = -1 if choice.measure in LOWER_IS_BETTER else 1
+    clean = curves[_unshifted(result) or 0, 0]
     ends = [
-        (sign * (curve[-1] - curve[0]), name, curve[0], curve[-1])
-        for name, curve in zip(result.scenarios, curves, strict=True)
-        if name in choice.scenarios and sign * (curve[-1] - curve[0]) < 0
+        (sign * shifted, name, shifted)
+        for name, shifted in zip(result.scenarios, curves[:, -1], strict=True)
+        if name in choice.scenarios and sign * shifted < sign * clean
     ]
     if not ends:
         return "", None
-    _, name, clean, shifted = min(ends)
+    _, name, shifted = min(ends)
     return (
         f"It loses most under {name}: its {_label(choice.measure)} goes from {figure(clean)} to "
         f"{figure(shifted)} at severity {result.severities[-1]:g}."
     ), name
+
+
+def _unshifted(result: StressResult) -> int | None:
+    """A scenario whose severity 0 changes nothing."""
+    return next((s for s, name in enumerate(result.scenarios) if name != "mnar"), None)
 
 
 def _choice(result: StressResult, choices: Sequence[Selection]) -> list[Block]:
@@ -153,7 +161,7 @@ def _tipping(
     old, new = result.monitor_rows
     return [
         Heading("Tipping points"),
-        "The severity at which the model that led without a shift is overtaken, at which "
+        "The severity at which the model that led at severity 0 is overtaken, at which "
         "a model fails the floor, and from which on the monitor raises its alarm. A dash means "
         f"not up to {result.severities[-1]:g}. Between close curves, luck decides."
         + " No floor was given."
@@ -166,7 +174,7 @@ def _tipping(
 
 def _ends(result: StressResult, choice: Selection) -> list[Block]:
     curves, top = result.curves(choice.measure), result.severities[-1]
-    clean = next((s for s, name in enumerate(result.scenarios) if name != "mnar"), None)
+    clean = _unshifted(result)
     rows = [["none", *map(figure, curves[:, clean, 0])]] if clean is not None else []
     rows += [[name, *map(figure, curves[:, s, -1])] for s, name in enumerate(result.scenarios)]
     best = result.models.index(choice.best)

@@ -32,6 +32,15 @@ def test_the_page_has_a_picture_for_each_scenario(tmp_path, capsys):
     assert "It loses most under label_noise" in " ".join(capsys.readouterr().out.split())
 
 
+def test_the_loss_under_mnar_includes_the_hidden_column(tmp_path, capsys):
+    rows = [f"{i % 2 * 100 + i}.5,0,{i % 2}" for i in range(80)]  # the first column tells all
+    (file := tmp_path / "easy.csv").write_text("\n".join(["debt,flat,class", *rows]))
+    words = ["--scenarios", "mnar,mcar", "--severities", "0.2", "--feature", "debt"]
+    assert main(["stress", str(file), *QUICK[2:], *words]) == 0
+    text = " ".join(capsys.readouterr().out.split())
+    assert "It loses most under mnar: its AUROC goes from 1.000 to 0.500" in text
+
+
 @pytest.mark.parametrize(
     "words", [["--scenarios", "flood"], ["--severities", "much"], ["--feature", "height"]]
 )
