@@ -95,6 +95,8 @@ def _conclusion(study: Study) -> str:
     for table in study.tables.values():
         if table.ranking and not table.plan.claims:
             sentences.append(f"On {table.plan.kind} data, {table.ranking.best} ranks first.")
+    if sentences and study.settings.repeats == 1:
+        sentences.append("This is a first look: with more repeats, close verdicts can change.")
     if study.failures:
         sentences.append("Some methods failed, so some tables are incomplete.")
     return " ".join(sentences) or "These tables test no claim of the talk."

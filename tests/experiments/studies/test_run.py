@@ -44,6 +44,7 @@ def test_every_table_runs_and_no_piece_twice():
     assert set(result.verdicts) == set(result.tables) - {"5b"}
     report = study_report(result)
     assert "Too few data sets" in report.conclusion
+    assert "This is a first look" in report.conclusion
     assert "14.95" in to_text(report)  # the talk's figure stands beside ours
 
 
