@@ -16,6 +16,7 @@ from refimpl.core.files import check_writable
 from refimpl.core.parallel import process_pool
 from refimpl.core.types import Array, Model
 from refimpl.data.reading import Reading
+from refimpl.drift.holdout import digest_of
 from refimpl.experiments.methods import METHODS, method
 from refimpl.reports.training import Training, training_report
 from refimpl.storage import save
@@ -72,7 +73,8 @@ def run(args: Namespace) -> int:
     y, positive = _labels(args, reading.labels, costs is not None)
     model, held_out = _trained(args, reading, y, positive)
     ids = named_columns(reading, args.id) or reading.ids
-    facts = Facts(reading.target, tuple(sorted(reading.classes())), positive, tuple(ids), costs)
+    classes = tuple(sorted(reading.classes()))
+    facts = Facts(reading.target, classes, positive, tuple(ids), costs, digest_of(reading.X))
     save(model, args.output, metadata=facts.metadata())
     result = Training(
         model=args.output,

@@ -24,6 +24,7 @@ class Facts:
         positive: The model's label for a flagged row; None if it tells more than two apart.
         ids: The columns to copy to the predictions.
         costs: The cost flags, as they were typed.
+        rows_digest: The `digest_of` the training rows.
     """
 
     target: str | None = None
@@ -31,6 +32,7 @@ class Facts:
     positive: Any = None
     ids: tuple[str, ...] = ()
     costs: CostFormulas | None = None
+    rows_digest: str | None = None
 
     def metadata(self) -> dict[str, Any]:
         """The facts as `save` takes them."""
@@ -58,7 +60,7 @@ def named_columns(reading: Reading, columns: list[str]) -> list[str]:
 
 def _checked(node: Node, labels: list[Any]) -> Facts:
     names = [field.name for field in fields(Facts)]
-    _, _, target, classes, positive, ids, costs = node.fields("format", "version", *names)
+    _, _, target, classes, positive, ids, costs, rows = node.fields("format", "version", *names)
     simple = all(isinstance(label, str | int | float) for label in classes.of_type(list))
     classes.require(simple, "hold labels")
     one_of_two = len(labels) == 2 and positive.value in labels
@@ -68,4 +70,7 @@ def _checked(node: Node, labels: list[Any]) -> Facts:
         texts = costs.fields(*(field.name for field in fields(CostFormulas)))
         formulas = CostFormulas(*(None if t.value is None else t.of_type(str) for t in texts))
     id_names = tuple(name.of_type(str) for name in ids.items())
-    return Facts(target.of_type(str), tuple(classes.value), positive.value, id_names, formulas)
+    digest = None if rows.value is None else rows.of_type(str)
+    return Facts(
+        target.of_type(str), tuple(classes.value), positive.value, id_names, formulas, digest
+    )

@@ -23,7 +23,7 @@ from refimpl.costs.formulas import CostFormulas
 from refimpl.data.options import counted
 from refimpl.data.reading import Reading
 from refimpl.drift import Monitor, MonitorReport
-from refimpl.drift.holdout import halves, trained_on
+from refimpl.drift.holdout import digest_of, halves, trained_on
 from refimpl.experiments.methods import METHODS, method
 from refimpl.reports.monitoring import monitor_report
 from refimpl.reports.monitoring_windows import timeline_report
@@ -119,6 +119,7 @@ def _fitted(args: Namespace) -> _Setting:
         y, positive = np.where(y == positive, str(positive), f"not {positive}"), str(positive)
     if args.validation is not None:
         validation = options.read_second(args, args.validation, first, labelled=True)
+        _warn_if_trained_on(validation, digest_of(first.X))
         train, rows = np.arange(len(y)), np.arange(len(validation.X))
     elif np.count_nonzero(y == positive) in (1, len(y) - 1):
         raise InputError(f"{first.source} has a class of one row, too few to train and validate on")
@@ -147,6 +148,7 @@ def _saved(args: Namespace) -> _Setting:
         "classes": facts.classes,
     }
     validation = options.read_second(args, args.validation, labelled=True, **like)
+    _warn_if_trained_on(validation, facts.rows_digest)
     positive = getattr(model, "positive_", None) if facts.positive is None else facts.positive
     if args.positive is not None:
         positive = options.positive_label(args, model.classes_)
@@ -155,6 +157,15 @@ def _saved(args: Namespace) -> _Setting:
     costs, rows = cost_options.cost_formulas(args, facts.costs), np.arange(len(validation.X))
     like["target"], origin = validation.target, f"The model is {args.train}."
     return _Setting(model, positive, costs, validation, rows, like, None, origin)
+
+
+def _warn_if_trained_on(validation: Reading, training: str | None) -> None:
+    if digest_of(validation.X) == training:
+        output.tell(
+            f"warning: {validation.source}: the model was trained on these rows, so the scores "
+            "may raise a false alarm and the estimates are too good; give --validation other rows, "
+            f"or run refimpl monitor {validation.source} NEW, which holds half of them out"
+        )
 
 
 def _monitor(args: Namespace, setting: _Setting) -> Monitor:

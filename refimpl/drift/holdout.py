@@ -4,6 +4,7 @@ A model is surer of the rows that it was trained on, so their scores differ from
 rows without any shift at all.
 """
 
+import hashlib
 from collections import Counter
 
 import numpy as np
@@ -33,6 +34,11 @@ def trained_on(train: Table, validation: Table, new: Table) -> Bools:
     holds_all = Counter(seen + held_out) <= Counter(fresh)
     too_many = by_chance < RARE_TWINS and repeated.mean() > 2 * by_chance + RARE_TWINS
     return repeated if holds_all or too_many else np.zeros(len(new), dtype=bool)
+
+
+def digest_of(table: Table) -> str:
+    """A checksum by which the same rows are known again, in any order, without keeping them."""
+    return hashlib.sha256(b"".join(sorted(_keys(table)))).hexdigest()
 
 
 def _keys(table: Table) -> list[bytes]:

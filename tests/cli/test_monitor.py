@@ -84,6 +84,15 @@ def test_a_saved_model_brings_its_costs(capsys):
     assert result["estimates"]["benefit"]["realised"] == pytest.approx(-cost)
 
 
+@pytest.mark.parametrize("model", ["model.json", "train.csv"])
+def test_the_training_rows_are_known_again_as_a_validation_file(capsys, model):
+    assert main(["fit", "train.csv", "-o", "model.json", *TREE]) == 0
+    loans(0).iloc[::-1, ::-1].to_csv("turned.csv", sep=";", index=False)
+    for file, warned in [("turned.csv", True), ("held.csv", False)]:
+        main(["monitor", model, "same.csv", "--validation", file, *TREE])
+        assert ("was trained on these rows" in capsys.readouterr().err) == warned
+
+
 def test_a_model_saved_from_python_needs_a_validation_file(capsys):
     train = loans(0)
     save(DecisionTree().fit(train.drop(columns="outcome"), train.outcome), "model")
