@@ -121,3 +121,7 @@ def test_one_impossible_rate_among_many_is_refused_and_a_negative_one_is_not():
 def test_a_loan_may_be_shorter_than_a_year_and_smaller_than_one():
     rate = break_even_rate(0.2, Benefits(fn=-0.5), amount=0.5, years=0.25)
     assert rate == pytest.approx(0.2 * 0.5 / 0.8 / (0.5 * 0.25))
+
+
+def test_a_loan_runs_for_one_year_unless_told():
+    assert break_even_rate(0.2, Benefits(fn=-400), amount=1000) == pytest.approx(80 / 0.8 / 1000)

@@ -206,3 +206,15 @@ def test_estimates_are_ordered_shares_on_any_tiny_samples(negatives, positives, 
     y = [0] * len(negatives) + [1] * len(positives)
     for e in Monitor(random_state=0).fit(negatives + positives, y).check(new).estimates.values():
         assert 0 <= e.low <= e.value <= e.high <= 1
+
+
+def test_the_interval_spans_both_kinds_of_shift_when_both_fit():
+    # The one feature is the score. Its share of 0.8 falls to 26%. As a prior shift that is 10%
+    # positives; as a covariate shift it is 0.26 * 0.8 + 0.74 * 0.2 = 35.6%.
+    scores, y = shuffled((0.2, 8000, 2000), (0.8, 2000, 8000))
+    new = np.array([0.8] * 2600 + [0.2] * 7400)
+    monitor = Monitor(random_state=0).fit(np.c_[scores], y, scores=scores)
+    report = monitor.check(np.c_[new], scores=new)
+    assert {report.assumption, report.rival} == {"prior", "covariate"}
+    prior = report.estimates["prior"]
+    assert (prior.low, prior.high) == pytest.approx((0.1, 0.356), abs=0.02)

@@ -125,3 +125,7 @@ def test_a_covariate_shift_of_two_causes_is_no_rival():
     weights = np.prod([np.where(feature.old, 1.6, 0.4) for feature in features], axis=0)
     found = explain(features[0], features, weights, moved=True, changed=True)
     assert (found.assumption, found.rival, len(found.causes)) == ("prior", None, 2)
+
+
+def test_a_bin_that_did_not_change_is_still_a_degree_of_freedom():
+    assert misfit(column([2, 1, 1], [4, 2, 2]), np.ones(4)) == approx((0, 2))

@@ -226,3 +226,17 @@ def test_m2_needs_a_column_and_probabilities_for_every_row(proba, y):
 def test_smoteboost_keeps_a_members_probabilities_of_zero():
     model = SMOTEBoost(DecisionTree(smoothing=None), percent=0)
     assert model.fit([[0], [1], [2], [3]], [0, 0, 1, 1]).predict_proba([[3]]).tolist() == [[0, 1]]
+
+
+def test_a_row_of_weight_zero_does_not_lighten_the_sample():
+    X, y = np.arange(5)[:, None], [0, 0, 0, 1, 1]
+    model = AdaBoost(n_estimators=1, sampler=RandomUnderSampler(), random_state=0)
+    (tree,) = model.fit(X, y, [0, 3, 3, 3, 3]).estimators_
+    assert tree.nodes_.counts[0] == pytest.approx([6, 6])
+
+
+def test_rows_that_weigh_under_one_in_all_count_as_one_for_a_perfect_vote():
+    model = AdaBoost(KNeighborsClassifier(1), random_state=0).fit(
+        [[0], [1]] * 10, [0, 1] * 10, [0.01] * 20
+    )
+    assert model.estimator_weights_.tolist() == [log(2)]

@@ -109,3 +109,8 @@ def test_memory_stays_far_below_the_square_even_if_all_rows_tie():
 def test_too_many_neighbours_are_refused():
     with pytest.raises(ValueError, match="can be 2 at most"):
         nearest_neighbours([[0], [1], [2]], k=3)
+
+
+def test_a_constant_column_has_no_say_when_columns_are_scaled():
+    X = [[0, 7], [1, 7], [3, 7], [7, 7]]
+    assert nearest_neighbours(X, 1, scale=True).ravel().tolist() == [1, 0, 1, 2]

@@ -183,6 +183,7 @@ def test_a_search_can_set_the_amount():
         (SMOTE(ratio=0), "ratio"),
         (SMOTE(ratio=float("nan")), "ratio"),
         (SMOTE(percent=-1), "percent"),
+        (RandomUnderSampler(keep=1.5), "keep"),
         (SMOTE(percent=1e300), "is the most"),
         (SMOTE(k_neighbors=0), "k_neighbors"),
         (SMOTE(on_few="skip"), "on_few"),

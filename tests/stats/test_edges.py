@@ -163,3 +163,23 @@ def test_numbers_of_deals_beyond_the_range_of_floats_do_not_overflow():
 def test_delong_needs_two_negatives_too():
     with pytest.raises(ValueError, match="two negative"):
         stats.delong([0, 1, 1], [1, 2, 3], positive=1)
+
+
+def test_the_f_tail_at_both_ends():
+    assert [stats.f_tail(f, 3, 7) for f in (-1, 0, math.inf)] == [1, 1, 0]
+
+
+def test_a_kolmogorov_pvalue_below_every_float_is_zero():
+    assert stats.kolmogorov_smirnov([0] * 2000, [1] * 2000, method="exact").pvalue == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_delong_does_not_warn_of_two_equal_rankings():
+    assert stats.delong([0, 0, 1, 1], [1, 3, 2, 4], [2, 6, 4, 8]).pvalue == 1
+
+
+def test_a_chi_square_tail_of_many_degrees_keeps_its_digits_near_the_mean():
+    df, x = 2_000_000, 2_003_000
+    with mp.workdps(40):
+        expected = mp.gammainc(df // 2, x // 2, regularized=True)
+    assert stats.chi_square_tail(x, df) == approx(float(expected), rel=1e-11)

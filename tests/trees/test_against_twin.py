@@ -76,16 +76,28 @@ def test_every_node_and_every_prediction_match(criterion, problem):
     np.testing.assert_allclose(tree.predict_proba(mixed), laplace, rtol=1e-13)
 
 
+def evenness(counts):
+    sizes = counts.sum(axis=-1)
+    return sizes.min(axis=-1) / sizes.sum(axis=-1)
+
+
 @given(problems())
 def test_a_criterion_that_peaks_inside_pure_runs_is_not_cut_short(problem):
     table, y, weights, limits = problem
-
-    def evenness(counts):
-        sizes = counts.sum(axis=-1)
-        return sizes.min(axis=-1) / sizes.sum(axis=-1)
 
     def slow_evenness(branches):
         return twin.decimal(min(map(sum, branches)) / sum(map(sum, branches)))
 
     tree = DecisionTree(evenness, **limits).fit(table, y, weights)
     assert_same(tree.nodes_, grown_slowly(table, y, weights, criterion=slow_evenness, **limits))
+
+
+@pytest.mark.parametrize(
+    ("options", "threshold"), [({"min_samples_leaf": 3}, 2.5), ({"criterion": evenness}, 3.5)]
+)
+def test_a_column_can_win_by_a_cut_inside_a_run_of_one_class(options, threshold):
+    # The one positive is first in column 0 and fourth in column 1. With three rows a leaf, column 0
+    # puts it among three rows and column 1 among four. Both can cut evenly, so the first wins.
+    X = np.transpose([range(8), [3, 0, 1, 2, 4, 5, 6, 7]])
+    tree = DecisionTree(max_depth=1, **options).fit(X, [1] + [0] * 7)
+    assert (tree.nodes_.feature[0], tree.nodes_.threshold[0]) == (0, threshold)
