@@ -64,7 +64,7 @@ def growth(folder):
     header, body = frame.to_csv(index=False).split("\n", 1)
     for rows in (ROWS // 10, ROWS, 10 * ROWS):
         file.write_text(f"{header}\n{body * (rows // len(frame))}")
-        (seconds,) = cpu_seconds(partial(data.read, file), repeats=1)
+        (seconds,) = cpu_seconds(partial(data.read, file), repeats=3)
         tracemalloc.start()
         data.read(file)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
