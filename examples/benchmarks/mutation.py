@@ -9,7 +9,6 @@ import hashlib
 import json
 import os
 import sys
-from collections import Counter
 from pathlib import Path
 from types import FunctionType
 
@@ -111,7 +110,6 @@ class Campaign(Quick):
             note["killer"] = in_fork(mutated)
             note["passed"] = [] if note["killer"] else note["passed"] + chosen
             print(f"{note['killer'] or 'SURVIVED'} | {mutant.line} | {mutant.name}", flush=True)
-        note.setdefault("killed_at_first", bool(note["killer"]))
 
 
 def summary(sample, notes):
@@ -119,7 +117,6 @@ def summary(sample, notes):
         own = [notes[mutant.name] for mutant in mutants]
         return {
             "tried": len(own),
-            "killed_at_first": sum(note["killed_at_first"] for note in own),
             "killed": sum(bool(note["killer"]) for note in own),
             "out_of_time": sum(note["killer"] == "out of time" for note in own),
         }
@@ -134,9 +131,7 @@ def summary(sample, notes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--samples", type=int, nargs="+", help="sizes of disjoint random samples (default: all)"
-    )
+    parser.add_argument("--sample", type=int, help="try only this many, at random (default: all)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
         "--notes", type=Path, help="a file of verdicts, so that only survivors meet only new tests"
@@ -151,10 +146,8 @@ def main():
     sys.path.insert(0, str(ROOT))  # this checkout, whichever is installed
     from harness import store, write_atomically
 
-    mutants = shuffled_mutants(args.seed)
-    sizes = args.samples or [len(mutants)]
-    samples = [mutants[sum(sizes[:i]) :][:size] for i, size in enumerate(sizes)]
-    campaign = Campaign(mutants[: sum(sizes)], notes)
+    mutants = shuffled_mutants(args.seed)[: args.sample]
+    campaign = Campaign(mutants, notes)
     folders = [f"{top}/{package}" for top in ("tests", "refimpl") for package in MODULES]
     with threadpool_limits(1):
         status = pytest.main([*OPTIONS, *folders, RECORDS], plugins=[campaign])
@@ -163,12 +156,8 @@ def main():
     if status:
         sys.exit(status)
 
-    results = {
-        "mutants": dict(Counter(mutant.package for mutant in mutants)),
-        "samples": [summary(sample, notes["mutants"]) for sample in samples],
-    }
-    for sample in results["samples"]:
-        print(f"{sample['killed']} of {sample['tried']} killed, of {len(mutants)} mutants in all")
+    results = summary(mutants, notes["mutants"])
+    print(f"{results['killed']} of {results['tried']} mutants killed")
     if args.store:
         store("mutation", results, peers=["pytest", "hypothesis"])
 
