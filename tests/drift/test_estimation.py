@@ -217,4 +217,4 @@ def test_the_interval_spans_both_kinds_of_shift_when_both_fit():
     report = monitor.check(np.c_[new], scores=new)
     assert {report.assumption, report.rival} == {"prior", "covariate"}
     prior = report.estimates["prior"]
-    assert (prior.low, prior.high) == pytest.approx((0.1, 0.356), abs=0.02)
+    assert 0.08 < prior.low < 0.098 and 0.358 < prior.high < 0.376  # each with its own luck
