@@ -17,7 +17,8 @@ def condition(nodes: Nodes, node: int, columns: Table, *, left: bool) -> str:
         test = f"{'=' if left else '!='} {_printable(columns.categories[j][int(threshold)])}"
     else:
         test = f"{'<=' if left else '>'} {_number(threshold)}"
-    return f"{name} {test}{' or missing' if nodes.missing_left[node] == left else ''}"
+    also = " or is missing" if test.startswith("!=") else " or missing"  # not "neither of them"
+    return f"{name} {test}{also if nodes.missing_left[node] == left else ''}"
 
 
 def tree_text(nodes: Nodes, columns: Table, classes: Array, proba: Floats, max_depth: float) -> str:

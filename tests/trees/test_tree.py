@@ -208,7 +208,7 @@ def test_text_and_explanation_name_columns_and_categories():
     assert tree.to_text().splitlines() == [
         "age <= 35 or missing",
         "|  home = own: good, p = 0.667 (1 of good)",
-        "|  home != own or missing: bad, p = 0.750 (2 of bad)",
+        "|  home != own or is missing: bad, p = 0.750 (2 of bad)",
         "age > 35: good, p = 0.750 (2 of good)",
     ]
     assert tree.to_text(max_depth=1).startswith(
@@ -216,7 +216,7 @@ def test_text_and_explanation_name_columns_and_categories():
     )
     path = [
         "age <= 35 or missing (it is 30)",
-        "home != own or missing (it is rent)",
+        "home != own or is missing (it is rent)",
         "so: bad, p = 0.750 (2 of bad)",
     ]
     rows = [
