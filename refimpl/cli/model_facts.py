@@ -68,9 +68,13 @@ def _checked(node: Node, labels: list[Any]) -> Facts:
     formulas = None
     if costs.value is not None:
         texts = costs.fields(*(field.name for field in fields(CostFormulas)))
-        formulas = CostFormulas(*(None if t.value is None else t.of_type(str) for t in texts))
+        formulas = CostFormulas(*map(_text_or_none, texts))
     id_names = tuple(name.of_type(str) for name in ids.items())
-    digest = None if rows.value is None else rows.of_type(str)
+    digest = _text_or_none(rows)
     return Facts(
         target.of_type(str), tuple(classes.value), positive.value, id_names, formulas, digest
     )
+
+
+def _text_or_none(node: Node) -> str | None:
+    return None if node.value is None else str(node.of_type(str))

@@ -160,7 +160,7 @@ def _saved(args: Namespace) -> _Setting:
 
 
 def _warn_if_trained_on(validation: Reading, training: str | None) -> None:
-    if digest_of(validation.X) == training:
+    if training is not None and digest_of(validation.X) == training:
         output.tell(
             f"warning: {validation.source}: the model was trained on these rows, so the scores "
             "may raise a false alarm and the estimates are too good; give --validation other rows, "

@@ -17,7 +17,8 @@ def condition(nodes: Nodes, node: int, columns: Table, *, left: bool) -> str:
         test = f"{'=' if left else '!='} {_printable(columns.categories[j][int(threshold)])}"
     else:
         test = f"{'<=' if left else '>'} {_number(threshold)}"
-    also = " or is missing" if test.startswith("!=") else " or missing"  # not "neither of them"
+    # "!= own or missing" would read as neither of the two.
+    also = " or is missing" if columns.nominal[j] and not left else " or missing"
     return f"{name} {test}{also if nodes.missing_left[node] == left else ''}"
 
 
